@@ -1,0 +1,3 @@
+from lucretius.commands.cli import main
+
+main()

@@ -1,0 +1,44 @@
+"""Writing that is whole or absent, whenever the process dies or the disk fills."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a name at which to build a file or folder, which becomes `path` on success."""
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".draft-{uuid.uuid4().hex[:8]}{path.suffix}")
+    try:
+        yield draft
+        if draft.is_dir() and path.is_dir():
+            _swap_folders(draft, path)
+        else:
+            draft.replace(path)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+        if os.path.lexists(draft):
+            draft.unlink()
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8")
+
+
+def previous_version(folder: Path) -> Path:
+    """Where a replaced folder waits between the two renames, and stays if they are cut short."""
+    return folder.with_name(f".{folder.name}.previous")
+
+
+def _swap_folders(draft: Path, folder: Path) -> None:
+    previous = previous_version(folder)
+    shutil.rmtree(previous, ignore_errors=True)
+    folder.rename(previous)
+    draft.rename(folder)
+    shutil.rmtree(previous)

@@ -1,0 +1,43 @@
+"""Gradient-boosted trees with XGBoost's defaults: the Lucretius paper's teacher and student."""
+
+from collections.abc import Mapping
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import xgboost
+
+from lucretius.models.family import Array, Family
+
+
+class Xgb(Family):
+    def __init__(
+        self, trees: int = 100, depth: int = 6, learning_rate: float = 0.3, seed: int = 0
+    ) -> None:
+        self.trees = trees
+        self.depth = depth
+        self.learning_rate = learning_rate
+        self.seed = seed
+
+    def fit(self, X: pd.DataFrame, y: Array) -> Self:
+        # One thread: on traces of this size, more are slower as soon as the cores are shared.
+        params = {"max_depth": self.depth, "eta": self.learning_rate, "seed": self.seed}
+        rows = xgboost.QuantileDMatrix(np.asarray(X, float), y, nthread=1)
+        self.booster_ = xgboost.train(params | {"nthread": 1}, rows, self.trees)
+        return self
+
+    def predict(self, X: pd.DataFrame) -> Array:
+        return np.asarray(self.booster_.inplace_predict(np.asarray(X, float)), float)
+
+    def contributions(self, X: pd.DataFrame) -> Array:
+        rows = xgboost.DMatrix(np.asarray(X, float), nthread=1)
+        return self.booster_.predict(rows, pred_contribs=True)[:, :-1]
+
+    def state(self) -> dict[str, Array]:
+        return {"booster": np.frombuffer(self.booster_.save_raw("json"), np.uint8)}
+
+    def restore(self, state: Mapping[str, Array]) -> None:
+        self.booster_ = xgboost.Booster({"nthread": 1}, model_file=bytearray(state["booster"]))
+
+
+FAMILY = Xgb

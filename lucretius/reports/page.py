@@ -1,0 +1,89 @@
+"""A report as one self-contained page, with its figures and tables as files beside it."""
+
+import base64
+import io
+import json
+import math
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import jinja2
+import pandas as pd
+from matplotlib.figure import Figure
+
+from lucretius.files import replacing, write_text
+from lucretius.traces.writing import write_table
+
+
+@dataclass(frozen=True)
+class Section:
+    name: str  # of its files: figures/NAME.png and tables/NAME.csv
+    heading: str
+    text: str = ""
+    figure: Figure | None = None
+    table: pd.DataFrame | None = None  # its index is not shown
+    percent: Sequence[str] = ()  # the table's columns of fractions to show as percentages
+
+    def shown(self) -> pd.DataFrame:
+        """The table as people read it."""
+        table = pd.DataFrame() if self.table is None else self.table
+        columns = {c: [cell(v, c in self.percent) for v in table[c]] for c in table}
+        return pd.DataFrame(columns).rename(columns=lambda name: str(name).replace("_", " "))
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    label: str  # where the watts came from
+    sections: Sequence[Section]
+    metrics: Mapping[str, float | str | None]  # flat, with `power_source`: this is result.json
+
+    def write(self, folder: Path) -> list[Path]:
+        """Write result.json, report.html, figures/ and tables/, and return the files."""
+        files = [folder / "result.json", folder / "report.html"]
+        known = {key: None if _missing(value) else value for key, value in self.metrics.items()}
+        write_text(files[0], json.dumps(known, indent=1, ensure_ascii=False) + "\n")
+        images = {}
+        for section in self.sections:
+            if section.figure is not None:
+                png = _png(section.figure)
+                images[section.name] = base64.b64encode(png).decode()
+                files.append(folder / "figures" / f"{section.name}.png")
+                with replacing(files[-1]) as draft:
+                    draft.write_bytes(png)
+            if section.table is not None:
+                files.append(folder / "tables" / f"{section.name}.csv")
+                source = {"power_source": self.metrics["power_source"]}
+                labelled = "power_source" in section.table
+                write_table(
+                    section.table if labelled else section.table.assign(**source), files[-1]
+                )
+        pages = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True)
+        write_text(files[1], pages.get_template("page.html").render(report=self, images=images))
+        return files
+
+
+def cell(value: object, percent: bool = False) -> str:
+    if _missing(value):
+        return "–"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:.2%}" if percent else f"{value:,.0f}" if value >= 999.5 else f"{value:.3g}"
+    return str(value)
+
+
+def _missing(value: object) -> bool:
+    return (
+        value is None or value is pd.NA or (isinstance(value, float) and not math.isfinite(value))
+    )
+
+
+def _png(figure: Figure) -> bytes:
+    buffer = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the tables have the name in full
+        figure.savefig(buffer, dpi=110, metadata={"Software": None})
+    return buffer.getvalue()

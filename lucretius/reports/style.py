@@ -1,0 +1,41 @@
+"""The look that all figures share."""
+
+import textwrap
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+BLUE, ORANGE, GREEN, RED, PURPLE, GREY = COLOURS = (
+    "#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#8a8f98",
+)  # fmt: skip
+
+matplotlib.rcParams.update(
+    {
+        "axes.prop_cycle": matplotlib.cycler(color=[*COLOURS, "#56b4e9", "#222", "#8c6d31", "y"]),
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "font.size": 9,
+        "legend.frameon": False,
+        "text.parse_math": False,  # a workload called $x$ is not a formula
+    }
+)
+
+
+def new_figure(
+    label: str, rows: int = 1, columns: int = 1, height: float = 3.6
+) -> tuple[Figure, list[Axes]]:
+    """A page-wide figure. `label` says where its watts came from, and is printed on it."""
+    figure = Figure(figsize=(9, height))
+    figure.suptitle(textwrap.fill(label, 150), x=0.995, ha="right", fontsize=8, color="#555")
+    figure.set_layout_engine("constrained")
+    return figure, list(figure.subplots(rows, columns, squeeze=False).flat)
+
+
+def log_scale(axes: Axes, which: str) -> None:
+    """A logarithmic `x` or `y` axis with plain numbers."""
+    axes.set(**{f"{which}scale": "log"})
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    axis.set_major_locator(matplotlib.ticker.LogLocator(subs=(1, 2, 5)))
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_formatter("")

@@ -1,0 +1,24 @@
+"""Writing a trace, or any other table, as CSV or Parquet."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from lucretius.files import replacing
+
+# Text that a spreadsheet would run as a formula gets a leading apostrophe, which reading removes.
+FORMULA = r"'*[=+\-@\t\r]"
+
+
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    with replacing(path) as draft:
+        if path.suffix.lower() == ".parquet":
+            table.to_parquet(draft, index=False, compression="zstd")
+        else:
+            text = table.select_dtypes(["str", "object", "category"])
+            inert = table.assign(**{name: _inert(text[name]) for name in text})
+            inert.to_csv(draft, index=False, header=list(_inert(pd.Series(table.columns))))
+
+
+def _inert(text: pd.Series) -> pd.Series:
+    return text.astype(str).str.replace(f"^({FORMULA})", r"'\1", regex=True)

@@ -1,0 +1,117 @@
+"""One MLflow run. A store that fails part-way never stops the work that is being tracked."""
+
+import math
+import re
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag
+
+from lucretius.errors import LucretiusError
+from lucretius.reports.page import Report
+from lucretius.traces.table import digest
+from lucretius.tracking.store import Store, explain
+
+PARENT = "mlflow.parentRunId"
+
+
+class Run:
+    def __init__(self, store: Store, name: str, tags: Mapping[str, str]) -> None:
+        self.store = store
+        self.client = store.client
+        self.id = ""
+        self.failure: str | None = None
+        with self.guarded():
+            self.id = self.client.create_run(store.experiment_id, None, tags, name).info.run_id
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        """Keep the store's first failure, to be raised once the work is safely on disk."""
+        try:
+            yield
+        except Exception as error:  # the drivers under MLflow share no base class
+            self.failure = self.failure or explain(error)
+
+    def call(self, method: str, *args: Any, **options: Any) -> None:
+        """Call a method of the client on this run, unless the store has already failed."""
+        if not self.failure:
+            with self.guarded():
+                getattr(self.client, method)(self.id, *args, **options)
+
+    def log_settings(self, settings: Mapping[str, Any]) -> None:
+        flat = pd.json_normalize(dict(settings)).iloc[0].dropna()
+        params = [Param(_key(key), str(value)[:6000]) for key, value in flat.items()]
+        self.call("log_batch", params=params)
+        self.call("log_dict", dict(settings), "config.yaml")
+
+    def log_trace(self, trace: pd.DataFrame, name: str, role: str) -> None:
+        fingerprint = digest(trace)  # MLflow's own digest reads only the first rows
+        dataset = Dataset(name[:500], fingerprint, "code", "{}")
+        self.call("log_inputs", [DatasetInput(dataset, [InputTag("mlflow.data.context", role)])])
+        self.log_values({f"{role}_digest": fingerprint})
+
+    def log_values(self, values: Mapping[str, float | str | None]) -> None:
+        """Numbers become metrics, and text becomes tags."""
+        tags = [RunTag(_key(k), v[:5000]) for k, v in values.items() if isinstance(v, str)]
+        self.call("log_batch", metrics=_metrics(values, 0), tags=tags)
+
+    def log_curves(self, steps: Iterable[Mapping[str, float]]) -> None:
+        points = [m for step, values in enumerate(steps, 1) for m in _metrics(values, step)]
+        self.call("log_batch", metrics=points)
+
+    def describe(self, *lines: str) -> None:
+        """Set the description. MLflow renders it as Markdown, so punctuation is escaped."""
+        plain = [re.sub(r"([\\`*_<>\[\]#|!&~])", r"\\\1", line) for line in lines]
+        self.log_values({"mlflow.note.content": "\n\n".join(plain)})
+
+    def log_files(self, files: Iterable[Path], root: Path) -> None:
+        for file in files:
+            inside = file.parent.relative_to(root).as_posix()
+            self.call("log_artifact", str(file), None if inside == "." else inside)
+
+    def publish(self, report: Report, out: Path) -> None:
+        """Write the report into `out`, and then into the run."""
+        files = report.write(out)
+        self.log_values(report.metrics)
+        self.log_files(files, out)
+
+
+@contextmanager
+def tracked(store: Store, name: str, kind: str, parent: str | None = None) -> Iterator[Run]:
+    """A run that ends FINISHED, FAILED or KILLED, as the block does."""
+    run = Run(store, name[:250], {"kind": kind} | ({PARENT: parent} if parent else {}))
+    if run.failure:
+        raise LucretiusError(f"Cannot start: {run.failure}. Mend it and run again.")
+    lock = store.lock(f"run-{run.id}")
+    status = "KILLED"
+    with lock:
+        try:
+            yield run
+            status = "FAILED" if run.failure else "FINISHED"
+        except Exception as error:
+            status = "FAILED"
+            run.describe(f"Failed: {error}")
+            raise
+        finally:
+            with run.guarded():
+                store.client.set_terminated(run.id, status)
+                Path(lock.lock_file).unlink(missing_ok=True)
+    if run.failure:
+        raise LucretiusError(f"The results are on disk, but are not tracked: {run.failure}.")
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[^\w\-. /]|\.\.|^[./]", "_", str(name))[:250]
+
+
+def _metrics(values: Mapping[str, float | str | None], step: int) -> list[Metric]:
+    now = int(time.time() * 1000)
+    return [
+        Metric(_key(key), float(value), now, step)
+        for key, value in values.items()
+        if isinstance(value, int | float) and math.isfinite(value)
+    ]

@@ -1,0 +1,121 @@
+"""Opening the MLflow store: `./mlflow.db` and `./mlruns/`, or `MLFLOW_TRACKING_URI`."""
+
+import os
+import re
+import sqlite3
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import mlflow
+from filelock import FileLock, Timeout
+from mlflow.exceptions import MlflowException
+from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+from lucretius.errors import LucretiusError
+from lucretius.files import replacing, write_text
+
+SQLITE = "sqlite:///"
+_ABSOLUTE_PATHS = {
+    "experiments": "artifact_location",
+    "runs": "artifact_uri",
+    "logged_models": "artifact_location",
+    "model_versions": "storage_location",
+}
+
+
+@dataclass(frozen=True)
+class Store:
+    client: mlflow.MlflowClient
+    experiment_id: str
+    folder: Path  # mlruns/
+
+    def lock(self, name: str) -> FileLock:
+        return _lock(self.folder, name)
+
+
+def tracking_uri() -> str:
+    return os.environ.get("MLFLOW_TRACKING_URI") or f"{SQLITE}{Path('mlflow.db').resolve()}"
+
+
+def explain(error: Exception) -> str:
+    """An error of the store in one line, without the password that its URI may hold."""
+    cause = str(error).splitlines()[0][:240] if str(error) else type(error).__name__
+    return re.sub(r"://[^/\s]*@", "://", f"the MLflow store at {tracking_uri()} failed ({cause})")
+
+
+def open_store() -> Store:
+    """Create the store if need be, and mend what a moved folder or a killed run left in it."""
+    uri = tracking_uri()
+    database = Path(uri.removeprefix(SQLITE)).resolve() if uri.startswith(SQLITE) else None
+    folder = (database.parent if database else Path.cwd()) / "mlruns"
+    with _lock(folder, "store"):
+        try:
+            if database:
+                _create(database, folder)
+                _relocate(database, folder)
+            mlflow.set_tracking_uri(uri)
+            client = mlflow.MlflowClient(uri)
+            store = Store(client, _experiment(client, folder if database else None), folder)
+            bury_dead_runs(store)
+        except Exception as error:  # the drivers under MLflow share no base class
+            remedy = "Mend it, or set MLFLOW_TRACKING_URI to another store."
+            raise LucretiusError(f"Cannot start: {explain(error)}. {remedy}") from error
+    return store
+
+
+def bury_dead_runs(store: Store) -> None:
+    """A live run holds its lock, so a lock that can be taken belongs to one that was killed."""
+    for file in (store.folder / "locks").glob("run-*.lock"):
+        run_id = file.stem.removeprefix("run-")
+        try:
+            with store.lock(file.stem).acquire(blocking=False):
+                if store.client.get_run(run_id).info.status == "RUNNING":
+                    store.client.set_terminated(run_id, "KILLED")
+                file.unlink(missing_ok=True)
+        except (Timeout, MlflowException):  # alive, or a run of another store
+            continue
+
+
+def _lock(folder: Path, name: str) -> FileLock:
+    (folder / "locks").mkdir(parents=True, exist_ok=True)
+    return FileLock(folder / "locks" / f"{name}.lock")
+
+
+def _create(database: Path, folder: Path) -> None:
+    """Under another name, since a store whose migrations were cut short never opens again."""
+    if not database.exists():
+        with replacing(database) as draft:
+            SqlAlchemyStore(f"{SQLITE}{draft}", str(folder)).engine.dispose()
+
+
+def _relocate(database: Path, folder: Path) -> None:
+    """The database holds absolute paths to artifacts. Point them at where they are now."""
+    marker = folder / ".location"
+    before = marker.read_text(encoding="utf-8") if marker.exists() else None
+    if before == str(folder):
+        return
+    if before:
+        moves = [(before, str(folder)), (Path(before).as_uri(), folder.as_uri())]
+        with closing(sqlite3.connect(database, timeout=60)) as connection, connection:
+            for table, column in _ABSOLUTE_PATHS.items():
+                connection.executemany(
+                    f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1)"
+                    f" WHERE instr({column}, :old || '/') = 1",
+                    [{"old": old, "new": new} for old, new in moves],
+                )
+    write_text(marker, str(folder))
+
+
+def _experiment(client: mlflow.MlflowClient, folder: Path | None) -> str:
+    name = os.environ.get("MLFLOW_EXPERIMENT_NAME") or "lucretius"
+    experiment = client.get_experiment_by_name(name)
+    if experiment is None:
+        try:
+            return str(client.create_experiment(name, folder and (folder / "runs").as_uri()))
+        except MlflowException:  # another machine may have been first
+            if (experiment := client.get_experiment_by_name(name)) is None:
+                raise
+    if experiment.lifecycle_stage == "deleted":
+        raise LucretiusError(f"experiment {name} is deleted; set MLFLOW_EXPERIMENT_NAME to another")
+    return str(experiment.experiment_id)
