@@ -1,0 +1,1 @@
+flags: ["-XX:+UseG1GC"]

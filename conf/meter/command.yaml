@@ -1,0 +1,3 @@
+# Any command that prints watts, once or line after line.
+kind: command
+command: ???

@@ -1,0 +1,2 @@
+# The BMC's DCMI power reading.
+kind: ipmi

@@ -1,0 +1,2 @@
+# Features only.
+kind: none

@@ -1,0 +1,2 @@
+# Intel and AMD energy counters. meter.scope=platform reads psys instead of package+dram.
+kind: rapl

@@ -1,0 +1,3 @@
+# A BMC over HTTP. Credentials come from REDFISH_USERNAME and REDFISH_PASSWORD.
+kind: redfish
+url: ???

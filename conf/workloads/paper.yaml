@@ -1,0 +1,2 @@
+# The 36 benchmarks of the Lucretius paper.
+defaults: [dacapo, renaissance]
