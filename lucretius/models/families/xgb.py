@@ -1,18 +1,23 @@
 """Gradient-boosted trees with XGBoost's defaults: the Lucretius paper's teacher and student."""
 
 from collections.abc import Mapping
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 import pandas as pd
 import xgboost
 
+from lucretius.models.families._settings import Count, Rate, Seed
 from lucretius.models.family import Array, Family
 
 
 class Xgb(Family):
     def __init__(
-        self, trees: int = 100, depth: int = 6, learning_rate: float = 0.3, seed: int = 0
+        self,
+        trees: Count = 100,
+        depth: Annotated[int, 1, 30] = 6,
+        learning_rate: Rate = 0.3,
+        seed: Seed = 0,
     ) -> None:
         self.trees = trees
         self.depth = depth
@@ -41,3 +46,4 @@ class Xgb(Family):
 
 
 FAMILY = Xgb
+SEARCH = [{"depth": 9, "learning_rate": 0.1}, {"depth": 3}, {"trees": 300, "learning_rate": 0.1}]

@@ -1,0 +1,47 @@
+"""Which features say how busy the CPU is."""
+
+import logging
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from lucretius.errors import require
+from lucretius.models.family import Array
+
+# Idle time serves as well as busy time: a line in one is a line in the other, with the same fifths.
+KNOWN = (["cpu_usage"], ["cpu_user", "cpu_system"], ["cpu_idle"], ["cpu"], ["cpu_user"])
+
+
+def named_cpu(features: Sequence[str], setting: str = "") -> list[str]:
+    """The features whose sum is CPU use: those of the setting, those known by name, or none."""
+    if not setting:
+        return next((names for names in KNOWN if set(names) <= set(features)), [])
+    names = [setting] if setting in features else [name.strip() for name in setting.split("+")]
+    require(
+        set(names) <= set(features),
+        f"cpu={setting} is not a feature. Give one of {', '.join(features)}, or a sum such as a+b.",
+    )
+    return names
+
+
+def cpu_mask(X: pd.DataFrame, y: Array, setting: str) -> Array:
+    """1 for the columns that add up to CPU use, or else for the one that best tracks the target."""
+    names = named_cpu(list(X), setting)
+    if not names:
+        with np.errstate(all="ignore"):  # a constant column has no correlation
+            centred = (X - X.mean()).to_numpy(float)
+            strength = np.abs((y - np.mean(y)) @ centred) / np.linalg.norm(centred, axis=0)
+        names = [X.columns[np.nan_to_num(strength).argmax()]]
+        _announce(names[0])
+    return np.asarray(X.columns.isin(names), float)
+
+
+@cache
+def _announce(name: str) -> None:
+    logging.getLogger(__name__).warning(
+        "No feature is CPU use, so %s, which best tracks the target, stands in for it. "
+        "The setting cpu chooses another.",
+        name,
+    )
