@@ -1,49 +1,102 @@
 """The trace's columns, and what stands in for those that are absent."""
 
 import hashlib
+import logging
 
+import numpy as np
 import pandas as pd
 
 from lucretius.errors import require
 from lucretius.traces import provenance
+from lucretius.traces.events import EVENT_COLUMNS
+from lucretius.traces.leaks import without_leaks
+from lucretius.traces.sheet import TEXT, Sheet
 
 LABELS = ("workload", "iteration", "timestamp", "duration", "power", *provenance.COLUMNS)
 ITERATION = ["workload", "iteration"]
 BLOCK_ROWS = 15
+_LARGEST = float(np.finfo(np.float32).max)  # trees hold their features in single precision
+log = logging.getLogger(__name__)
 
 
 def feature_names(trace: pd.DataFrame) -> list[str]:
-    return [name for name in trace.select_dtypes("number") if name not in LABELS]
+    numbers = trace.select_dtypes("number", exclude=["timedelta", "complex"])
+    return [name for name in numbers if name not in LABELS]
+
+
+def runs(trace: pd.DataFrame) -> list[str]:
+    """The columns that tell one unbroken run of rows from another."""
+    return [name for name in ("machine", *ITERATION) if name in trace]
+
+
+def typed(sheet: Sheet, timezone: str | None = None) -> pd.DataFrame:
+    """Each column as the type that it has in a trace."""
+    columns = {}
+    for name, cells in sheet.cells.items():
+        if name == "gc" and cells.notna().any() and sheet.holds_numbers(name):  # not a collector
+            columns[EVENT_COLUMNS[name]] = sheet.numbers(name)
+        elif name in TEXT:
+            columns[name] = sheet.text(name)
+        elif name == "timestamp":
+            columns[name] = sheet.seconds(name, timezone)
+        elif name == "duration" and cells.dtype.kind == "m":
+            columns[name] = cells.dt.total_seconds()
+        elif name in LABELS or sheet.holds_numbers(name):
+            columns[name] = sheet.numbers(name)
+        else:
+            columns[name] = sheet.text(name) if sheet.separator else cells
+    trace = pd.DataFrame(columns, sheet.cells.index, copy=False)
+    if "iteration" in trace:
+        number = trace["iteration"]
+        whole = number.isna() | (number % 1 == 0) & (number.abs() < 2**53)
+        sheet.refuse(~whole, "iteration", "is not a whole number. Number the repeats 1, 2, 3.")
+    return trace
 
 
 def as_trace(frame: pd.DataFrame) -> pd.DataFrame:
     """A copy with `workload`, `iteration` and `duration` filled in. Rows keep their order."""
     trace = frame.reset_index(drop=True)
+    trace = trace.drop(columns=[n for n in LABELS if n in trace and not trace[n].notna().any()])
     trace["workload"] = trace["workload"].astype(str) if "workload" in trace else "workload"
     if "iteration" not in trace:
         trace["iteration"] = 1
+    elif trace["iteration"].dtype == float and not trace["iteration"].hasnans:
+        trace["iteration"] = trace["iteration"].astype(int)
     if "duration" not in trace:
         trace["duration"] = _usual_step(trace)
     return trace
 
 
+def in_order(trace: pd.DataFrame) -> pd.DataFrame:
+    """By workload and time, however the rows came. Without times, their order is all there is."""
+    if "timestamp" not in trace:
+        return trace
+    keys = [pd.factorize(trace[name], sort=True)[0] for name in runs(trace)]
+    keys.append(trace["timestamp"].to_numpy(float))
+    order = np.lexsort(keys[::-1])
+    if np.all([np.diff(key[order]) == 0 for key in keys], axis=0).any():  # rows that share a time
+        contents = pd.util.hash_pandas_object(trace[sorted(trace)], index=False)
+        order = np.lexsort([contents.to_numpy(), *keys[::-1]])
+    return trace if (np.diff(order) == 1).all() else trace.take(order).reset_index(drop=True)
+
+
 def training_rows(frame: pd.DataFrame, block_rows: int = BLOCK_ROWS) -> pd.DataFrame:
-    """The rows that a model can learn from, cut into iterations.
+    """The rows that a model can learn from, in order and cut into iterations.
 
     Where a workload has just one iteration, runs of `block_rows` rows stand in for iterations.
+    What is left out is reported.
     """
-    require("power" in frame, "The trace has no power column. Record it with a meter.")
-    trace = as_trace(frame)
-    features = feature_names(trace)
-    require(features, "The trace has no feature. Add a number column besides power and time.")
-    trace = trace[trace["power"].gt(0) & trace[features].notna().all(axis=1)]
-    require(len(trace), "No row has power above 0 and every feature. Check the trace's columns.")
+    trace = in_order(as_trace(typed(Sheet("The trace", _checked(frame)))))
+    require(
+        "power" in trace,
+        "The trace has no power. Record it with a meter, join one with read.meter_log=FILE, "
+        "or name its column with +read.columns.NAME=power.",
+    )
+    trace = as_trace(_usable_rows(_usable_columns(trace)))
     workloads = trace.groupby("workload")
     unrepeated = workloads["iteration"].transform("nunique") == 1
     blocks = workloads.cumcount() // block_rows + 1
-    return trace.assign(iteration=trace["iteration"].mask(unrepeated, blocks)).reset_index(
-        drop=True
-    )
+    return trace.assign(iteration=trace["iteration"].mask(unrepeated, blocks))
 
 
 def digest(trace: pd.DataFrame) -> str:
@@ -55,5 +108,58 @@ def digest(trace: pd.DataFrame) -> str:
 def _usual_step(trace: pd.DataFrame) -> float:
     if "timestamp" not in trace:
         return 1.0
-    steps = trace.sort_values("timestamp").groupby("workload")["timestamp"].diff()
-    return float(steps[steps > 0].median()) if (steps > 0).any() else 1.0
+    times = trace[[*runs(trace), "timestamp"]].sort_values("timestamp")
+    for steps in (
+        times.groupby(runs(trace), dropna=False)["timestamp"].diff(),
+        times["timestamp"].diff(),  # where each iteration is a single row
+    ):
+        if (steps > 0).any():
+            return round(float(steps[steps > 0].median()), 6)
+    return 1.0
+
+
+def _checked(frame: pd.DataFrame) -> pd.DataFrame:
+    require(
+        isinstance(frame, pd.DataFrame),
+        f"A trace is a DataFrame, not a {type(frame).__name__}. read_trace reads one from a file.",
+    )
+    require(len(frame), "The trace has no rows. Check how it was made or filtered.")
+    for name, repeated in zip(frame, frame.columns.duplicated(), strict=True):
+        require(isinstance(name, str), f"The trace's column {name!r} needs a name that is text.")
+        require(not repeated, f"The trace has two columns called {name}. Rename or drop one.")
+    timed = frame.index.name == "timestamp" and "timestamp" not in frame
+    return frame.reset_index(drop=not timed)
+
+
+def _usable_columns(trace: pd.DataFrame) -> pd.DataFrame:
+    features = feature_names(trace)
+    text = [name for name in trace if name not in (*LABELS, *features)]
+    empty = [name for name in features if not np.isfinite(trace[name].to_numpy()).any()]
+    for names, reason in ((text, "do not hold numbers"), (empty, "are empty")):
+        if names:
+            log.warning("Left out the columns that %s: %s.", reason, ", ".join(names))
+    trace = trace.drop(columns=text + empty)
+    trace = without_leaks(trace, feature_names(trace))
+    require(
+        feature_names(trace),
+        "The trace has no feature. Add a number column besides power and time.",
+    )
+    return trace
+
+
+def _usable_rows(trace: pd.DataFrame) -> pd.DataFrame:
+    needed = [name for name in ("iteration", "timestamp", *feature_names(trace)) if name in trace]
+    checks = {
+        "no power above 0": trace["power"].between(0, _LARGEST, "neither"),
+        "no duration above 0": trace["duration"].between(0, _LARGEST, "neither"),
+        "no workload": trace["workload"].notna(),
+    } | {f"missing or infinite {name}": abs(trace[name].to_numpy()) < _LARGEST for name in needed}
+    usable = np.all(list(checks.values()), axis=0)
+    if usable.all():
+        return trace
+    counts = pd.Series({fault: np.sum(~passed) for fault, passed in checks.items()})
+    worst = counts[counts > 0].nlargest(5)
+    reasons = ", ".join(f"{count:,} with {fault}" for fault, count in worst.items())
+    require(usable.any(), f"No row can be used: {reasons}. Mend or exclude those columns.")
+    log.warning("Dropped %s of %s rows: %s.", f"{np.sum(~usable):,}", f"{len(trace):,}", reasons)
+    return trace[usable]

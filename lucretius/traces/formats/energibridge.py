@@ -1,0 +1,75 @@
+"""EnergiBridge's CSV, from Linux, Windows or macOS, on Intel, AMD or Apple processors."""
+
+import logging
+import re
+
+import pandas as pd
+
+from lucretius.errors import require
+from lucretius.traces.header import among, folded
+from lucretius.traces.provenance import Provenance
+from lucretius.traces.sheet import Sheet
+
+MARKS = ("delta", "time", "cpu_usage_0")
+FEATURES = ("cpu_usage", "cpu_usage_max", "memory_usage")  # those that every platform has
+_ON_REQUEST = {
+    "cpu_frequency": r"cpu_frequency_\d+|core\d+_freq_\(mhz\)",
+    "cpu_temperature": r"cpu_temp_\d+",
+}
+# The first that a file has is its power. CORE, PP0 and PP1 are parts of the package.
+_METERS = (
+    (r"system_power_\(watts\)", "platform"),
+    (r"cpu_power_\(watts\)", "package"),
+    (r"(package|pacakge|cpu|dram)_energy_\(j\)", "package"),  # early versions misspell it
+)
+log = logging.getLogger(__name__)
+
+
+def recognises(sheet: Sheet) -> bool:
+    return len(among(sheet.cells, MARKS)) == len(MARKS)
+
+
+def convert(sheet: Sheet) -> pd.DataFrame:
+    """A row for the time between each sample and the one before it."""
+    seconds = _matching(sheet, "time").iloc[:, 0].dropna().sort_values(kind="stable") / 1000
+    if len(seconds) > 2 and seconds.iloc[1] - seconds.iloc[0] < seconds.diff().median() / 10:
+        seconds = seconds.iloc[1:]  # it takes its first two samples at once
+    seconds = seconds.drop_duplicates()
+    require(len(seconds) > 1, f"{sheet.name} has a single sample. Record for longer.")
+    usage = _matching(sheet, r"cpu_usage_\d+") / 100
+    if not (usage > 0).any(axis=None):
+        log.warning("%s shows no CPU use. Record with --interval 200 or more.", sheet.name)
+    memory = _matching(sheet, "used_memory").sum(axis=1, min_count=1)
+    features = {
+        "cpu_usage": usage.mean(axis=1),
+        "cpu_usage_max": usage.max(axis=1),
+        "memory_usage": memory / _matching(sheet, "total_memory").sum(axis=1, min_count=1),
+    }
+    for name, pattern in _ON_REQUEST.items():
+        cores = _matching(sheet, pattern)
+        features[name] = cores[cores > 0].mean(axis=1)  # it writes 0 where it cannot tell
+    trace = pd.DataFrame({"timestamp": seconds, "duration": seconds.diff().round(3)})
+    return _with_power(sheet, trace).join(pd.DataFrame(features)).iloc[1:]
+
+
+def _with_power(sheet: Sheet, trace: pd.DataFrame) -> pd.DataFrame:
+    for pattern, scope in _METERS:
+        readings = _matching(sheet, pattern).loc[trace.index]
+        readings = readings.loc[:, (readings > 0).any()]
+        if readings.empty:
+            continue
+        if "energy" in pattern:
+            joules = readings.diff()
+            if wraps := (joules < 0).any(axis=1).sum():
+                log.warning("%s: %d rows lack power, as a counter wrapped.", sheet.name, wraps)
+            readings = joules[joules >= 0].div(trace["duration"], axis=0)
+        dram = "+dram" if among(readings, ["dram_energy_(j)"]) else ""
+        metered = trace.assign(power=readings.sum(axis=1, skipna=False))
+        return Provenance(meter="energibridge", scope=scope + dram).stamp(metered)
+    return trace
+
+
+def _matching(sheet: Sheet, pattern: str) -> pd.DataFrame:
+    names = [name for name in sheet.cells if re.fullmatch(pattern, folded(name))]
+    columns = {name: sheet.numbers(name) for name in names}
+    return pd.DataFrame(columns, sheet.cells.index, dtype=float)

@@ -1,0 +1,33 @@
+from lucretius import read_trace
+from lucretius.traces.events import EVENT_COLUMNS
+from lucretius.traces.table import feature_names
+
+ALIGNED = """\
+iteration,ts,benchmark,power,gc__begin,gc__end,energy_component_0_power,gc,Throw
+6,100,fop,50.5,2,2,40,2,
+6,101,fop,-3,1,1,40,1,4
+7,103,fop,52.5,,,41,,7
+7,104,fop,262143000,,,41,,7
+"""
+
+
+def test_the_authors_layout(tmp_path, caplog):
+    (tmp_path / "a.csv").write_text(ALIGNED)
+    trace = read_trace(tmp_path / "a.csv")
+    assert feature_names(trace) == list(EVENT_COLUMNS.values())
+    assert len(EVENT_COLUMNS) == 23
+    shown = [
+        "workload",
+        "iteration",
+        "timestamp",
+        "duration",
+        "power",
+        "gc_pauses",
+        "Throw",
+        "vmops",
+    ]
+    assert trace[shown].to_numpy().tolist() == [
+        ["fop", 6, 100, 1, 50.5, 2, 0, 0],
+        ["fop", 7, 103, 1, 52.5, 0, 7, 0],
+    ]
+    assert "dropped 2 rows" in caplog.text
