@@ -111,8 +111,8 @@ def _rewrite(tree: dict[str, list[float]], sign: int, is_event: Array) -> None:
 
 def _errors(file: Path) -> dict[str, float]:
     try:
-        table = pd.read_csv(file, converters={"benchmark": str}, dtype={"mean": float})
-        errors = table.set_index("benchmark")["mean"]
+        table = pd.read_csv(file, dtype=str, keep_default_na=False)
+        errors = pd.to_numeric(table.set_index("benchmark")["mean"])
     except (ValueError, KeyError) as error:
         raise LucretiusError(
             f"Cannot read {file}. It needs the columns benchmark and mean, with commas between."

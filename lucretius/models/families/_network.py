@@ -15,13 +15,8 @@ from lucretius.models.families._scaled import Scaled
 from lucretius.models.family import Array
 
 Optimiser = Literal["adam", "sgd", "rmsprop"]
-INSTALL = 'Run pip install ".[torch]" in the Lucretius checkout'
 BATCH_ROWS = 256
 LEAST_STEPS = 200  # an epoch of a small trace is a single step
-
-
-def has_torch() -> bool:
-    return find_spec("torch") is not None
 
 
 class Network(Scaled):
@@ -29,6 +24,11 @@ class Network(Scaled):
     learning_rate: float
     epochs: int
     seed: int
+
+    @property
+    def lacks(self) -> str:
+        remedy = 'Run pip install ".[torch]" in the Lucretius checkout.'
+        return "" if find_spec("torch") else f"The {self.name} family needs torch. {remedy}"
 
     @abstractmethod
     def _initial(self, features: int, rng: np.random.Generator) -> list[Array]:
@@ -39,7 +39,7 @@ class Network(Scaled):
         """The network's output, where `xp` is numpy or torch."""
 
     def _fit(self, Z: Array, target: Array) -> None:
-        require(has_torch(), f"The {self.name} family needs torch. {INSTALL}.")
+        require(not self.lacks, self.lacks)
         import torch
 
         rng = np.random.default_rng(self.seed)

@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from lucretius.models.families._cpu import cpu_mask
+from lucretius.models.cpu import cpu_mask
 from lucretius.models.families._settings import Penalty, Seed
 from lucretius.models.families.linear import Linear
 from lucretius.models.family import Array

@@ -104,4 +104,4 @@ class Gmdh(Scaled):
 
 
 FAMILY = Gmdh
-SEARCH = [{"degree": 3}, {"inputs": 3}, {"neurons": 16}, {"inputs": 3, "degree": 3}, {"neurons": 4}]
+SEARCH = [{"degree": 3}, {"neurons": 3}, {"inputs": 3}, {"neurons": 16}, {"inputs": 3, "degree": 3}]

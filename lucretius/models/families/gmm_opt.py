@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from lucretius.models.families._cpu import cpu_mask, named_cpu
+from lucretius.models.cpu import cpu_mask, named_cpu
 from lucretius.models.families._settings import Count, Seed
 from lucretius.models.families.gmm import Clusters, Gmm, Variance
 from lucretius.models.family import Array

@@ -60,4 +60,4 @@ class Nn(Network):
 
 
 FAMILY = Nn
-SEARCH = [{"widths": [96]}, {"activation": "tanh"}, {"depth": 6}, {"learning_rate": 0.003}]
+SEARCH = [{"widths": [96]}, {"depth": 1}, {"activation": "tanh"}, {"depth": 6}, {"epochs": 75}]

@@ -15,7 +15,8 @@ from sklearn.preprocessing import StandardScaler
 
 import lucretius
 from lucretius.errors import LucretiusError
-from lucretius.models.families import _cpu, make
+from lucretius.models import cpu
+from lucretius.models.families import make
 
 
 def uniform(rows, names="abc", seed=0):
@@ -177,7 +178,7 @@ def test_cpu_linear_is_a_line_in_cpu_use_alone(columns, setting, used):
 
 
 def test_without_a_cpu_feature_the_stand_in_is_named_once(caplog):
-    _cpu._announce.cache_clear()
+    cpu._announce.cache_clear()
     X = uniform(100, ["vmops", "safepoint"]).assign(Throw=0.0)
     for name in ("cpu_linear", "gmm_opt"):
         assert rmse(make(name).fit(X, -X.safepoint), X, -X.safepoint) < 0.05
