@@ -8,6 +8,7 @@ ordinary `xgb` model.
 import json
 import re
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -98,7 +99,7 @@ def _model(
     return PowerModel(features, student, teacher, provenance, errors)
 
 
-def _rewrite(tree: dict[str, list[float]], sign: int, is_event: Array) -> None:
+def _rewrite(tree: dict[str, list[Any]], sign: int, is_event: Array) -> None:
     """Send an event's 0 the way that -1 goes, and give the leaves our sign."""
     values = np.array(tree["split_conditions"])  # a split's threshold, or a leaf's watts
     leaf = np.array(tree["left_children"]) == -1

@@ -78,7 +78,7 @@ class Gmdh(Scaled):
     def _terms(self, signals: Array, wiring: Array) -> Array:
         """Every monomial up to the degree, by neuron, term and row."""
         inputs = signals[wiring.T]
-        terms = {(): np.ones(inputs.shape[1:])}
+        terms: dict[tuple[int, ...], Array] = {(): np.ones(inputs.shape[1:])}
         for degree in range(1, self.degree + 1):
             for factors in combinations_with_replacement(range(self.inputs), degree):
                 terms[factors] = terms[factors[:-1]] * inputs[factors[-1]]

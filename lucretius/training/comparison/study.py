@@ -1,0 +1,122 @@
+"""The whole comparison: each node by itself, and then models moved between nodes."""
+
+import logging
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from itertools import count, permutations
+
+import numpy as np
+import pandas as pd
+
+from lucretius.errors import LucretiusError, require
+from lucretius.models import families
+from lucretius.models.cpu import named_cpu
+from lucretius.traces.provenance import Provenance
+from lucretius.traces.table import feature_names, training_rows
+from lucretius.training.comparison.features import correlations, loads
+from lucretius.training.comparison.node import Design, Node, Records
+from lucretius.training.comparison.splits import LEAST_WORKLOADS
+from lucretius.training.comparison.trials import scores
+
+LEAST_ROWS = 20
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Long tables, each with a `node` column."""
+
+    design: Design
+    provenance: Provenance
+    nodes: pd.DataFrame
+    scores: pd.DataFrame  # by split, repeat and family
+    workloads: pd.DataFrame  # the same, by workload too
+    choices: pd.DataFrame  # what each search chose, and what it cost
+    curves: pd.DataFrame
+    ablation: pd.DataFrame
+    moves: pd.DataFrame  # empty for a single node
+    correlations: pd.DataFrame
+    loads: pd.DataFrame
+
+
+def compare(
+    traces: Mapping[str, pd.DataFrame],
+    design: Design,
+    max_rows: int = 50_000,
+    progress: Callable[[str], None] = lambda line: None,
+) -> Comparison:
+    for name in {*design.families, *design.ablate}:  # fails early, and keeps imports out of timings
+        families.make(name).fit(pd.DataFrame({"cpu": [0.0, 0.5, 1.0]}), np.array([1.0, 2.0, 3.0]))
+    rows = {name: _usable(name, trace, design, max_rows) for name, trace in traces.items()}
+    nodes = {name: Node(rows[name], design) for name in rows}
+    step, steps = count(1), len(nodes) * (len(design.families) + 1)
+    for name, node in nodes.items():
+        for done in node.evaluate():
+            progress(f"[{next(step)}/{steps}] {name}: {done}")
+
+    def table(key: str) -> pd.DataFrame:
+        return pd.DataFrame(
+            [{"node": n} | record for n in nodes for record in nodes[n].tables[key]]
+        )
+
+    strengths = {name: correlations(rows[name]) for name in rows}
+    return Comparison(
+        design,
+        Provenance.of(pd.concat(rows.values())),
+        pd.DataFrame(_described(rows)),
+        **{key: table(key) for key in ("scores", "workloads", "choices", "curves", "ablation")},
+        moves=pd.DataFrame(_moves(nodes)),
+        correlations=pd.concat(strengths, names=["node", "feature"]).reset_index(
+            name="correlation"
+        ),
+        loads=loads(rows, design.cpu),
+    )
+
+
+def _usable(name: str, trace: pd.DataFrame, design: Design, max_rows: int) -> pd.DataFrame:
+    try:
+        rows = training_rows(trace)
+        named_cpu(feature_names(rows), design.cpu)
+    except LucretiusError as error:
+        raise LucretiusError(f"{name}: {error}") from error
+    require(
+        len(rows) >= LEAST_ROWS,
+        f"{name} has {len(rows)} usable rows. A comparison needs {LEAST_ROWS}: record for longer.",
+    )
+    if len(rows) > max_rows:
+        log.warning("%s has %d rows. A sample of max_rows=%d is used.", name, len(rows), max_rows)
+        rows = rows.sample(max_rows, random_state=design.seed).sort_index(ignore_index=True)
+    if rows["workload"].nunique() < LEAST_WORKLOADS:
+        log.warning("%s has under %d workloads, so none is tested unseen.", name, LEAST_WORKLOADS)
+    return rows
+
+
+def _described(nodes: Mapping[str, pd.DataFrame]) -> Records:
+    for name, rows in nodes.items():
+        yield {
+            "node": name,
+            "rows": len(rows),
+            "workloads": rows["workload"].nunique(),
+            "features": len(feature_names(rows)),
+            **{f"{key}_watts": float(rows["power"].agg(key)) for key in ("min", "mean", "max")},
+            "power_source": Provenance.of(rows).power_source,
+        }
+
+
+def _moves(nodes: Mapping[str, Node]) -> Records:
+    """§6.3: the fit ratio is how far a moved model's estimates are from those of the node's own."""
+    for source, name in permutations(nodes, 2):
+        node = nodes[name]
+        if not set(feature_names(nodes[source].rows)) <= set(feature_names(node.rows)):
+            log.warning("%s lacks features of %s, whose models are not moved to it.", name, source)
+            continue
+        for family, own in node.first.items():
+            test = node.rows.iloc[own.split.test]
+            moved, positive = nodes[source].first[family].model.predict(test), own.watts > 0
+            yield {
+                "source": source,
+                "node": name,
+                "family": family,
+                "fit_ratio": scores(own.watts[positive], moved[positive])["mape"],
+                "mape": scores(test["power"].to_numpy(float), moved)["mape"],
+            }

@@ -1,0 +1,35 @@
+import json
+
+import pytest
+
+from lucretius.reports.comparison import comparison_report
+from lucretius.training.comparison.node import Design
+from lucretius.training.comparison.study import compare
+
+DESIGN = Design(["cpu_linear", "linear"], repeats=2, search=1, ablate=["linear"])
+
+
+def test_metrics_are_means_over_nodes_and_names_stay_text(make_trace, tmp_path):
+    names = ["<script>$x^$", "_节点/${a}"]
+    result = compare({name: make_trace(gain=n + 1) for n, name in enumerate(names)}, DESIGN)
+    comparison_report(result).write(tmp_path)
+
+    metrics = json.loads((tmp_path / "result.json").read_text())
+    rmse = result.scores.query("family == 'linear' and split == 'shuffled'")["rmse"]
+    assert metrics["linear_shuffled_rmse"] == pytest.approx(sum(rmse) / 4)
+    assert (metrics["best_shuffled"], metrics["power_source"]) == ("linear", "simulated")
+    assert metrics["linear_fit_ratio"] > 0.2
+    page = (tmp_path / "report.html").read_text()
+    assert "SIMULATED" in page
+    assert "&lt;script&gt;" in page
+    assert "<script>" not in page
+    assert len(list((tmp_path / "figures").iterdir())) == 7
+
+
+def test_a_bare_trace_of_one_workload_is_reported(make_trace):
+    trace = make_trace()[["power", "cpu"]].assign(idle=0.0)
+    report = comparison_report(compare({"a": trace}, DESIGN))
+    assert report.metrics["power_source"] == "measured"
+    assert "best_later" in report.metrics
+    assert not {"best_unseen", "linear_fit_ratio"} & set(report.metrics)
+    assert "Distribution over workloads" in [section.heading for section in report.sections]
