@@ -1,0 +1,79 @@
+"""`lucretius compare`: which model family suits these nodes."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from lucretius.commands.reading import read
+from lucretius.commands.settings.base import as_plain, out_folder
+from lucretius.commands.settings.compare import Settings
+from lucretius.commands.terminal import note, say, show_table
+from lucretius.errors import require
+from lucretius.models import families
+from lucretius.reports.comparison import comparison_report
+from lucretius.training.comparison.node import Design
+from lucretius.training.comparison.study import compare
+
+SUFFIXES = (".csv", ".tsv", ".parquet", ".pq")
+
+
+def main(settings: Settings) -> None:
+    names, ablate = (
+        list(dict.fromkeys(given)) for given in (settings.families or _defaults(), settings.ablate)
+    )
+    for name in (*names, *ablate):
+        require(not families.lacks(name), families.lacks(name))
+    design = Design(names, settings.repeats, settings.search, ablate, settings.cpu, settings.seed)
+    traces = nodes_of(settings)
+    out = out_folder(settings.out, "compare")
+
+    from lucretius.tracking.runs import tracked  # MLflow takes seconds to import
+    from lucretius.tracking.store import open_store
+
+    with tracked(open_store(), f"compare {', '.join(traces)}", "compare") as run:
+        run.log_settings(as_plain(settings) | {"families": names})
+        for name, trace in traces.items():
+            run.log_trace(trace, name, f"node {name}")
+        report = comparison_report(compare(traces, design, settings.max_rows, note))
+        accuracy = report.sections[0]
+        run.describe(report.label, accuracy.text)
+        run.publish(report, out)
+        say(f"{report.label}\nOn test rows. RMSE is in watts; success N is the share within N%.\n")
+        show_table(list(accuracy.shown()), accuracy.shown().to_numpy().tolist())
+        say(f"\nReport: {out / 'report.html'}")
+
+
+def nodes_of(settings: Settings) -> dict[str, pd.DataFrame]:
+    """A node for each file, or for each machine of a file that has several."""
+    given = [settings.trace, *settings.traces] if settings.trace else settings.traces
+    files = list({file.resolve(): file for path in given for file in _files(path)}.values())
+    require(
+        len(files) == 1 or not settings.read.meter_log,
+        "read.meter_log belongs to one trace. Give a single file as trace=FILE.",
+    )
+    stems, nodes = [file.stem for file in files], {}
+    for file in files:
+        name = file.stem if stems.count(file.stem) == 1 else str(file)
+        trace = read(file, settings.read)
+        if "machine" in trace and trace["machine"].nunique() > 1:
+            machines = trace.groupby("machine", dropna=False)
+            nodes |= {f"{name}: {machine}": rows for machine, rows in machines}
+        else:
+            nodes[name] = trace
+    return nodes
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    files = [file for file in sorted(path.glob("[!.]*")) if file.suffix.lower() in SUFFIXES]
+    require(files, f"{path} holds no trace. Give a file, or a folder of CSV or Parquet files.")
+    return files
+
+
+def _defaults() -> list[str]:
+    lacking = {name: families.lacks(name) for name in families.names() if name != "auto"}
+    for name, lack in lacking.items():
+        if lack:
+            note(f"note: Skipping {name}. {lack}")
+    return [name for name, lack in lacking.items() if not lack]
