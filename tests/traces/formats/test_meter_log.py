@@ -82,7 +82,7 @@ def test_several_outlets_in_one_log_are_refused(join):
 
 @pytest.mark.skipif(not SAMPLE.is_file(), reason="needs the real sample")
 def test_a_real_wall_meter(tmp_path):
-    log = pd.read_csv(SAMPLE, comment="I", usecols=[0, 1])
+    log = pd.read_csv(SAMPLE, skipfooter=1, engine="python")
     rows = pd.DataFrame({"timestamp": log["T"], "duration": log["T"].diff(), "cpu": 1})
     rows[1:].to_csv(tmp_path / "t.csv", index=False)
     trace = read_trace(tmp_path / "t.csv", meter_log=SAMPLE)

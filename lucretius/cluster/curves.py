@@ -1,0 +1,68 @@
+"""A node's watts and response time as functions of its load. Both are known at `KNOTS`."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import isotonic_regression, nnls
+
+from lucretius.errors import require
+from lucretius.models.family import Array
+from lucretius.models.power_model import PowerModel, read_inputs
+
+# Closer where queues grow fastest. They grow without end at a load of 1, so plans stop short.
+KNOTS = np.array([0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95])
+MAX_LOAD = float(KNOTS[-1])
+_MOST_ROWS, _FEWEST_NEAR = 4000, 20
+
+
+def power_curve(model: PowerModel, trace: pd.DataFrame, loads: Array) -> Array:
+    """The model's mean watts at each knot, over mixes of features that the node really had.
+
+    The rows nearest in load are moved to the knot along each feature's own trend with load.
+    """
+    inputs, whole = read_inputs(trace, model.features)
+    usable = np.flatnonzero(~np.isnan(loads[whole]))
+    usable = usable[:: len(usable) // _MOST_ROWS + 1]
+    values, loads = inputs.values[usable], loads[whole][usable]
+    require(
+        len(np.unique(loads)) > 1,
+        "Its load never changes in the rows that have the model's features. Record it at work.",
+    )
+    trend = np.polyfit(loads, values, 1)[0]
+    count = max(_FEWEST_NEAR, len(loads) // 20)
+    near = np.argsort(abs(KNOTS[:, None] - loads), axis=1, kind="stable")[:, :count]
+    moved = values[near] + (KNOTS[:, None] - loads[near])[..., None] * trend
+    moved = np.maximum(moved, np.minimum(values.min(axis=0), 0))  # no rate falls below 0
+    watts = model.predict(pd.DataFrame(np.vstack(list(moved)), columns=list(model.features)))
+    return np.asarray(isotonic_regression(watts.reshape(near.shape).mean(axis=1)).x)
+
+
+@dataclass(frozen=True)
+class Response:
+    """Seconds per task: `fixed + service / (1 - load)`, which with no fixed part is M/M/1."""
+
+    service: float
+    fixed: float = 0.0
+    fitted: bool = False
+
+    @classmethod
+    def fit(cls, loads: Array, seconds: Array) -> Self:
+        """Least squares in relative error, since slow rows scatter the most."""
+        terms = np.column_stack([1 / (1 - loads), np.ones(len(loads))])
+        scale = np.ones(len(loads))
+        for _ in range(3):
+            weights = nnls(terms / scale[:, None], seconds / scale)[0]
+            scale = terms @ weights
+        return cls(float(weights[0]), float(weights[1]), fitted=True)
+
+    @property
+    def delays(self) -> Array:
+        """Load times response time, at each knot. Unlike response times, these add up."""
+        return np.asarray(KNOTS * (self.fixed + self.service / (1 - KNOTS)))
+
+    def at(self, loads: Array) -> Array:
+        """With `delays` taken as straight between knots, which errs on the slow side."""
+        loads = np.maximum(loads, KNOTS[1])
+        return np.asarray(np.interp(loads, KNOTS, self.delays) / loads)

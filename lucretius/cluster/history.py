@@ -1,0 +1,76 @@
+"""From each node's trace to the cluster's demand, window by window."""
+
+import logging
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from lucretius.cluster.spec import Load
+from lucretius.errors import require
+from lucretius.models.family import Array
+from lucretius.traces.table import feature_names
+
+DAY = 86_400
+_DAYS_USED, _MOST_WINDOWS = 35, 50_000
+_USUAL_LOADS = (Load(column="cpu_usage"), Load(column="cpu_idle", idle=100, full=0))
+log = logging.getLogger(__name__)
+
+
+def load_of(trace: pd.DataFrame, load: Load | None) -> Array:
+    """Each row's load, from 0 to 1."""
+    choices = [load] if load else _USUAL_LOADS
+    features = feature_names(trace)
+    found = [choice for choice in choices if choice.column in features]
+    require(
+        found,
+        f"Its history has no number column {choices[0].column}. "
+        "Record it, or name another under load: in the cluster's file.",
+    )
+    load = found[0]
+    loads = (trace[load.column].to_numpy(float) - load.idle) / (load.full - load.idle)
+    require(
+        np.mean(abs(loads - 0.5) > 0.55) <= 0.01,
+        f"Its history has {load.column} outside {load.idle:g} to {load.full:g}. "
+        "Give its values when idle and when full under load: in the cluster's file.",
+    )
+    return np.where(np.isfinite(loads), loads.clip(0, 1), np.nan)
+
+
+def demand_of(rows: Mapping[str, pd.DataFrame], capacity: Array, window: float) -> pd.Series:
+    """Load times capacity, summed over nodes, by the time at which each window ends.
+
+    The last window ends with the newest row. One for which no node has a row is unknown.
+    """
+    end = max(node["timestamp"].max() for node in rows.values())
+    start = min(node["timestamp"].min() for node in rows.values())
+    count = int(min((end - start) // window + 1, _DAYS_USED * DAY // window, _MOST_WINDOWS))
+    total, known, absent = np.zeros(count), np.zeros(count, bool), {}
+    for (name, node), size in zip(rows.items(), capacity, strict=True):
+        age = ((end - node["timestamp"].to_numpy()) // window).clip(max=count).astype(int)
+        busy, seconds = (
+            np.bincount(age, weights, count)[:count][::-1]
+            for weights in (node["load"] * node["duration"], node["duration"])
+        )
+        absent[name] = seconds == 0
+        total += size * busy / np.where(absent[name], 1, seconds)
+        known |= ~absent[name]
+    off = [f"{name} in {n}" for name, gaps in absent.items() if (n := np.sum(gaps & known))]
+    if off:
+        log.warning(
+            "Of %d windows, nodes count as off in those where they have no row: %s.",
+            known.sum(),
+            some(off),
+        )
+    return pd.Series(np.where(known, total, np.nan), end - window * np.arange(count)[::-1])
+
+
+def running_now(rows: Mapping[str, pd.DataFrame]) -> Array:
+    """Whether each node's history reaches the newest row of all, or very nearly."""
+    last = np.array([node["timestamp"].max() for node in rows.values()])
+    step = np.array([node["duration"].median() for node in rows.values()])
+    return np.asarray(last.max() - last <= np.maximum(60, 1.5 * step))
+
+
+def some(names: list[str]) -> str:
+    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if names[5:] else "")
