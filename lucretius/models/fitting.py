@@ -1,31 +1,131 @@
 """Fitting a model to all the rows given, alone or with a teacher."""
 
+import logging
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from threadpoolctl import ThreadpoolController
 
+from lucretius.errors import LucretiusError, require
 from lucretius.models import families
-from lucretius.models.family import Family
-from lucretius.models.power_model import PowerModel
-from lucretius.traces.provenance import Provenance
-from lucretius.traces.table import feature_names, training_rows
+from lucretius.models.calibration import Calibration
+from lucretius.models.family import Array, Family, Inputs, Lesson
+from lucretius.models.landmarks import Landmarks
+from lucretius.models.power_model import PowerModel, read_inputs, require_features
+from lucretius.traces.provenance import SIMULATED, Provenance
+from lucretius.traces.table import ITERATION, feature_names, training_rows
+
+FOLDS = 4
 
 
-def train(trace: pd.DataFrame, student: str | Family = "xgb", seed: int = 0) -> PowerModel:
+def train(trace: pd.DataFrame, student: str | Family = "auto", seed: int = 0) -> PowerModel:
     """A model of the trace's machine, from scratch."""
     return transfer(None, trace, student, seed)
 
 
 def transfer(
-    teacher: PowerModel | None, trace: pd.DataFrame, student: str | Family = "xgb", seed: int = 0
+    teacher: PowerModel | None, trace: pd.DataFrame, student: str | Family = "auto", seed: int = 0
 ) -> PowerModel:
-    """The teacher, ported to the trace's machine."""
+    """The teacher, ported to the trace's machine. Only the teacher's features are used."""
     family = families.make(student) if isinstance(student, str) else clone(student)
-    return fit(teacher, training_rows(trace), family.set_params(seed=seed))
+    if teacher:
+        require_features(trace, teacher.features)
+        trace = trace.drop(columns=list(set(feature_names(trace)) - set(teacher.features)))
+    rows = training_rows(trace.replace([np.inf, -np.inf], np.nan))
+    return validated(teacher, rows, family.set_params(seed=seed))[0]
 
 
 def fit(teacher: PowerModel | None, rows: pd.DataFrame, family: Family) -> PowerModel:
-    """One bare fit to `training_rows`: the student learns power less the teacher's estimate."""
+    """One bare fit to `training_rows`, with no intervals or errors."""
+    with _one_thread():
+        lesson, student = _lesson(teacher, rows), clone(family)
+        student.learn(lesson)
+    return _model(teacher, rows, lesson, student)
+
+
+def validated(
+    teacher: PowerModel | None, rows: pd.DataFrame, family: Family
+) -> tuple[PowerModel, Array]:
+    """The calibrated model, and each row's watts with its iteration held out (NaN if alone)."""
+    seed = family.get_params()["seed"]
+    with _one_thread():
+        lesson, student = _lesson(teacher, rows), clone(family)
+        held_out = student.learn(lesson)
+        if held_out is None:
+            held_out = _cross_validated(lesson, family, seed)
+        held_out = np.maximum(held_out, 0)
+        landmarks, chosen = Landmarks.of(lesson, seed)
+        groups = (lesson.iteration, lesson.iteration[chosen])
+        distance = landmarks.distance(lesson.inputs.values, groups)
+    model = replace(
+        _model(teacher, rows, lesson, student),
+        errors=_energy_errors(rows, held_out),
+        landmarks=landmarks,
+        calibration=Calibration.of(lesson.power, held_out, distance, lesson.iteration),
+    )
+    return model, held_out
+
+
+def _lesson(teacher: PowerModel | None, rows: pd.DataFrame) -> Lesson:
     features = teacher.features if teacher else tuple(feature_names(rows))
-    gap = rows["power"].to_numpy() - (teacher.predict(rows) if teacher else 0)
-    student = clone(family).fit(rows[list(features)], gap)
-    return PowerModel(features, student, teacher, Provenance.of(rows))
+    inputs, whole = read_inputs(rows, features)
+    require(whole.all(), "Some rows lack a finite value for a feature. Drop those rows.")
+    examples = None
+    if teacher:
+        inputs = teacher.teach(inputs)
+        if teacher.landmarks:
+            examples = teacher.teach(Inputs(features, teacher.landmarks.values))
+    workload, iteration = (
+        rows.groupby(keys, dropna=False).ngroup().to_numpy() for keys in ("workload", ITERATION)
+    )
+    return Lesson(inputs, rows["power"].to_numpy(float), workload, iteration, examples)
+
+
+def _model(
+    teacher: PowerModel | None, rows: pd.DataFrame, lesson: Lesson, student: Family
+) -> PowerModel:
+    provenance = Provenance.of(rows)
+    if teacher and teacher.provenance.simulated and not provenance.simulated:
+        _warn_of_simulated_teacher()
+        provenance = replace(provenance, power_source=SIMULATED)
+    idle_watts = float(np.quantile(lesson.power, 0.01))
+    return PowerModel(lesson.inputs.names, student, teacher, provenance, idle_watts=idle_watts)
+
+
+def _cross_validated(lesson: Lesson, family: Family, seed: int) -> Array:
+    folds = lesson.folds(FOLDS, seed)
+    watts = np.full(len(folds), np.nan)
+    for held in (folds == fold for fold in np.unique(folds) if folds.any()):
+        with suppress(LucretiusError):  # the rest may be too few rows for this family
+            student = clone(family)
+            student.learn(lesson.take(~held))
+            watts[held] = student.watts(lesson.inputs.take(held))
+    return watts
+
+
+def _energy_errors(rows: pd.DataFrame, watts: Array) -> dict[str, float]:
+    joules = rows[["power"]].assign(watts=watts).mul(rows["duration"], axis=0).dropna()
+    sums = joules.groupby(rows["workload"]).sum()
+    return dict((sums["watts"] / sums["power"] - 1).abs().items())
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def _one_thread() -> ThreadpoolController:
+    """On traces of this size, more threads are slower as soon as the cores are shared."""
+    return _thread_pools().limit(limits=1)
+
+
+@cache
+def _warn_of_simulated_teacher() -> None:
+    logging.getLogger(__name__).warning(
+        "The teacher learned from simulated watts, so its port is labelled simulated too. "
+        "Train from scratch for a model of measured watts alone."
+    )

@@ -1,58 +1,180 @@
-"""A fitted model: features in, watts out."""
+"""A fitted model: features in; watts, intervals and joules out."""
 
-import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from lucretius.errors import require
-from lucretius.files import replacing
-from lucretius.models import families
-from lucretius.models.family import Array, Family
+from lucretius.errors import LucretiusError, require
+from lucretius.models import families, storage
+from lucretius.models.calibration import Calibration
+from lucretius.models.family import Array, Family, Inputs
+from lucretius.models.landmarks import Landmarks
 from lucretius.traces.provenance import Provenance
+from lucretius.traces.table import as_trace
+
+LARGEST = 1e30  # tree libraries work in 32-bit floats
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class PowerModel:
     features: tuple[str, ...]
     student: Family
-    teacher: "PowerModel | None"
+    teacher: "PowerModel | None" = field(repr=False)
     provenance: Provenance
     errors: dict[str, float] = field(default_factory=dict)  # by workload: the next port's targets
+    idle_watts: float = 0.0  # the lowest steady power that it was trained on
+    landmarks: Landmarks | None = field(default=None, repr=False)
+    calibration: Calibration | None = field(default=None, repr=False)
+
+    @property
+    def history(self) -> int:
+        """How many earlier rows an estimate looks at, where the frame has `timestamp`."""
+        return self.student.history + (self.teacher.history if self.teacher else 0)
+
+    @property
+    def teacher_gain(self) -> float | None:
+        """The share of cross-validated error that the teacher saved, where that is known."""
+        return getattr(self.student, "teacher_gain", None)
+
+    @property
+    def weights(self) -> dict[str, float]:
+        """Each candidate's share of an `auto` model. Empty for other families."""
+        return getattr(self.student, "shares", {})
 
     def predict(self, frame: pd.DataFrame) -> Array:
-        """Watts per row. Features are matched by name, and other columns are ignored."""
-        missing = ", ".join(name for name in self.features if name not in frame)
-        require(not missing, f"The model needs features that the data lacks: {missing}.")
-        watts = self.student.predict(frame[list(self.features)])
-        return watts + self.teacher.predict(frame) if self.teacher else watts
+        """Watts per row, or NaN where a value is missing. Features are matched by name."""
+        inputs, whole = read_inputs(frame, self.features)
+        return _spread(self._watts(inputs), whole)
+
+    def predict_interval(self, frame: pd.DataFrame, level: float = 0.9) -> tuple[Array, Array]:
+        """Low and high watts per row, between which that share of measurements should fall."""
+        landmarks, calibration = self._calibrated()
+        inputs, whole = read_inputs(frame, self.features)
+        watts = self._watts(inputs)
+        margin = calibration.row_margin(watts, landmarks.distance(inputs.values), level)
+        return _spread(np.maximum(watts - margin, 0), whole), _spread(watts + margin, whole)
+
+    def energy_interval(self, frame: pd.DataFrame, level: float = 0.9) -> tuple[float, float]:
+        """Low and high joules of the frame as one run, or NaN if a value is missing."""
+        landmarks, calibration = self._calibrated()
+        inputs, whole = read_inputs(frame, self.features)
+        watts = self._watts(inputs)
+        margin = calibration.run_margin(watts, landmarks.distance(inputs.values), level)
+        seconds = as_trace(frame)["duration"].to_numpy(float)
+        low, high = (_spread(bound, whole) @ seconds for bound in (watts - margin, watts + margin))
+        return float(np.maximum(low, 0)), float(high)
+
+    def unfamiliar(self, frame: pd.DataFrame) -> Array:
+        """Whether each row is unlike any that the model was trained on, or lacks a value."""
+        landmarks, calibration = self._calibrated()
+        inputs, whole = read_inputs(frame, self.features)
+        return ~(_spread(landmarks.distance(inputs.values), whole) <= calibration.reach)
+
+    def teach(self, inputs: Inputs) -> Inputs:
+        """The rows with this model's watts beside them, as its student sees them."""
+        own = self.teacher.teach(inputs) if self.teacher else inputs
+        return Inputs(inputs.names, inputs.values, inputs.times, self.student.watts(own))
 
     def save(self, folder: str | Path) -> None:
-        with replacing(Path(folder)) as draft:
-            draft.mkdir()
-            manifest = {
-                "format_version": 1,
-                "features": self.features,
-                "family": self.student.name,
-                "params": self.student.get_params(),
-                "provenance": asdict(self.provenance),
-                "errors": self.errors,
-                "teacher": self.teacher is not None,
-            }
-            (draft / "manifest.json").write_text(json.dumps(manifest, indent=1))
-            np.savez_compressed(draft / "student.npz", allow_pickle=False, **self.student.state())
-            if self.teacher:
-                self.teacher.save(draft / "teacher")
+        """Write the model and its teachers. Only an empty folder or a model is replaced."""
+        storage.write(Path(folder), self._records())
 
     @classmethod
     def load(cls, folder: str | Path) -> "PowerModel":
-        folder = Path(folder)
-        require((folder / "manifest.json").is_file(), f"There is no model at {folder}.")
-        manifest = json.loads((folder / "manifest.json").read_text())
-        student = families.make(manifest["family"], **manifest["params"])
-        student.restore(np.load(folder / "student.npz"))
-        teacher = cls.load(folder / "teacher") if manifest["teacher"] else None
-        provenance = Provenance(**manifest["provenance"])
-        return cls(tuple(manifest["features"]), student, teacher, provenance, manifest["errors"])
+        chain = storage.read(Path(folder))
+        try:
+            model = cls._from_records(chain)
+            model._watts(Inputs(model.features, np.zeros((1, len(model.features)))))
+        except (LucretiusError, ImportError):
+            raise
+        except Exception as error:  # checksums can be recomputed, so the parts may still not fit
+            raise storage.damaged(Path(folder), repr(error)) from error
+        return model
+
+    def _watts(self, inputs: Inputs) -> Array:
+        if not len(inputs.values):
+            return np.empty(0)
+        watts = self.student.watts(self.teacher.teach(inputs) if self.teacher else inputs)
+        return np.clip(watts, 0, LARGEST)
+
+    def _calibrated(self) -> tuple[Landmarks, Calibration]:
+        if self.landmarks is None or self.calibration is None:
+            raise LucretiusError(
+                "This model was not calibrated on held-out iterations, so it cannot say how far "
+                "to trust it. Port it to a trace of your own."
+            )
+        return self.landmarks, self.calibration
+
+    def _records(self) -> list[storage.Record]:
+        facts = {
+            "features": self.features,
+            "family": self.student.name,
+            "params": self.student.get_params(),
+            "provenance": asdict(self.provenance),
+            "errors": {str(w): float(e) for w, e in self.errors.items() if np.isfinite(e)},
+            "idle_watts": self.idle_watts,
+        }
+        parts = {
+            "student": self.student.state(),
+            "landmarks": asdict(self.landmarks) if self.landmarks else {},
+            "calibration": asdict(self.calibration) if self.calibration else {},
+        }
+        arrays = {f"{part}.{key}": array for part in parts for key, array in parts[part].items()}
+        return [storage.Record(facts, arrays), *(self.teacher._records() if self.teacher else [])]
+
+    @classmethod
+    def _from_records(cls, chain: list[storage.Record]) -> "PowerModel":
+        facts = chain[0].facts
+        parts: dict[str, dict[str, Array]] = {"student": {}, "landmarks": {}, "calibration": {}}
+        for name, array in chain[0].arrays.items():
+            part, _, key = name.partition(".")
+            parts[part][key] = array
+        student = families.make(facts["family"], **facts["params"])
+        student.restore(parts["student"])
+        return cls(
+            tuple(facts["features"]),
+            student,
+            cls._from_records(chain[1:]) if chain[1:] else None,
+            Provenance(**facts["provenance"]),
+            dict(facts["errors"]),
+            float(facts["idle_watts"]),
+            Landmarks(**parts["landmarks"]) if parts["landmarks"] else None,
+            Calibration(**parts["calibration"]) if parts["calibration"] else None,
+        )
+
+
+def require_features(frame: pd.DataFrame, features: tuple[str, ...]) -> None:
+    missing = ", ".join(str(name) for name in features if name not in frame.columns)
+    require(
+        not missing,
+        f"The model needs features that the data lacks: {missing}. "
+        "Record them too, or use a model trained without them.",
+    )
+
+
+def read_inputs(frame: pd.DataFrame, features: tuple[str, ...]) -> tuple[Inputs, Array]:
+    """The rows that have every feature, and a mask of which they are."""
+    require_features(frame, features)
+    try:
+        values = frame[list(features)].to_numpy(float, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        text = ", ".join(frame[list(features)].select_dtypes(exclude="number"))
+        raise LucretiusError(f"Features must be numbers: {text}. Mend those columns.") from error
+    require(values.shape[1] == len(features), "Two columns have one name. Rename or drop one.")
+    whole = np.isfinite(values).all(axis=1)
+    times = _seconds(frame["timestamp"]) if "timestamp" in frame.columns else None
+    return Inputs(features, values.clip(-LARGEST, LARGEST), times).take(whole), whole
+
+
+def _seconds(times: pd.Series) -> Array | None:
+    if times.dtype.kind == "M":
+        times = (times - times.min()).dt.total_seconds()
+    return times.to_numpy(float, na_value=np.nan) if times.dtype.kind in "iuf" else None
+
+
+def _spread(values: Array, whole: Array) -> Array:
+    full = np.full(len(whole), np.nan)
+    full[whole] = values
+    return full

@@ -1,0 +1,72 @@
+"""A sample of the rows that a model learned from, and how far other rows are from it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from lucretius.models.family import Array, Lesson
+
+LANDMARKS = 1000
+CHUNK_ROWS = 512
+
+
+def compress(values: Array) -> Array:
+    """A square root that keeps the sign: counts and rates have long tails."""
+    return np.asarray(np.sign(values) * np.sqrt(np.abs(values)))
+
+
+def distances(rows: Array, others: Array) -> Array:
+    """Euclidean, from each of `rows` to each of `others`."""
+    squares = rows @ (-2 * others.T)
+    squares += np.einsum("ij,ij->i", rows, rows)[:, None]
+    squares += np.einsum("ij,ij->i", others, others)
+    return np.asarray(np.sqrt(np.maximum(squares, 0, out=squares), out=squares))
+
+
+def chunks(count: int) -> list[slice]:
+    return [slice(start, start + CHUNK_ROWS) for start in range(0, count, CHUNK_ROWS)]
+
+
+def even_sample(workload: Array, count: int, seed: int) -> Array:
+    """At most `count` row numbers, shared evenly among workloads."""
+    shuffled = np.random.default_rng(seed).permutation(len(workload))
+    order = shuffled[np.argsort(workload[shuffled], kind="stable")]
+    turn = np.arange(len(order)) - np.searchsorted(workload[order], workload[order])
+    return np.sort(order[np.argsort(turn, kind="stable")[:count]])
+
+
+@dataclass(frozen=True)
+class Landmarks:
+    values: Array
+    centre: Array
+    spread: Array
+
+    @classmethod
+    def of(cls, lesson: Lesson, seed: int) -> tuple[Self, Array]:
+        """The landmarks, and the rows that they are."""
+        rows = even_sample(lesson.workload, LANDMARKS, seed)
+        roots = compress(lesson.inputs.values)
+        spread = np.where(np.ptp(roots, axis=0) > 0, roots.std(axis=0), 1)
+        return cls(lesson.inputs.values[rows], roots.mean(axis=0), spread), rows
+
+    def distance(self, values: Array, groups: tuple[Array, Array] | None = None) -> Array:
+        """To the nearest landmark, in standard deviations per feature.
+
+        `groups` labels the rows and the landmarks, and keeps each row from its own group's.
+        """
+        nearest = np.empty(len(values))
+        for part in chunks(len(values)):
+            apart = distances(self._place(values[part]), self._points)
+            if groups:
+                apart[groups[0][part, None] == groups[1]] = np.inf
+            nearest[part] = apart.min(axis=1)
+        return nearest
+
+    @cached_property
+    def _points(self) -> Array:
+        return self._place(self.values)
+
+    def _place(self, values: Array) -> Array:
+        return np.asarray((compress(values) - self.centre) / self.spread / len(self.spread) ** 0.5)
