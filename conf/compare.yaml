@@ -1,3 +1,4 @@
 defaults:
   - base
+  - data: demo
   - _self_

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from lucretius.commands.reading import read
+from lucretius.commands.recordings import CREDITS, from_file, recordings_of
 from lucretius.commands.settings.base import as_plain, out_folder
 from lucretius.commands.settings.compare import Settings
+from lucretius.commands.settings.reading import Reading
 from lucretius.commands.terminal import note, say, show_table
 from lucretius.errors import require
 from lucretius.models import families
@@ -24,7 +25,10 @@ def main(settings: Settings) -> None:
     for name in (*names, *ablate):
         require(not families.lacks(name), families.lacks(name))
     design = Design(names, settings.repeats, settings.search, ablate, settings.cpu, settings.seed)
-    traces = nodes_of(settings)
+    own = settings.trace or settings.traces
+    require(own or settings.read == Reading(), "`read` is for your own traces. Give trace=FILE.")
+    traces = nodes_of(settings) if own else recordings_of(settings.data)
+    credit = "" if own else CREDITS.get(settings.data.name, "")
     out = out_folder(settings.out, "compare")
 
     from lucretius.tracking.runs import tracked  # MLflow takes seconds to import
@@ -34,7 +38,7 @@ def main(settings: Settings) -> None:
         run.log_settings(as_plain(settings) | {"families": names})
         for name, trace in traces.items():
             run.log_trace(trace, name, f"node {name}")
-        report = comparison_report(compare(traces, design, settings.max_rows, note))
+        report = comparison_report(compare(traces, design, settings.max_rows, note), credit)
         accuracy = report.sections[0]
         run.describe(report.label, accuracy.text)
         run.publish(report, out)
@@ -54,8 +58,8 @@ def nodes_of(settings: Settings) -> dict[str, pd.DataFrame]:
     stems, nodes = [file.stem for file in files], {}
     for file in files:
         name = file.stem if stems.count(file.stem) == 1 else str(file)
-        trace = read(file, settings.read)
-        if "machine" in trace and trace["machine"].nunique() > 1:
+        trace = from_file(file, settings.read)
+        if trace["machine"].nunique() > 1:
             machines = trace.groupby("machine", dropna=False)
             nodes |= {f"{name}: {machine}": rows for machine, rows in machines}
         else:

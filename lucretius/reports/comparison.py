@@ -14,9 +14,11 @@ SCORES = ["rmse", *SHARES]
 COSTS = ["fit_seconds", "search_seconds", "microseconds_per_estimate"]
 
 
-def comparison_report(result: Comparison) -> Report:
+def comparison_report(result: Comparison, credit: str = "") -> Report:
     label = str(result.provenance)
     sections = [*_accuracy(result, label), *_usability(result, label), *_data(result, label)]
+    if credit:
+        sections.append(Section("credit", "Source of the data", credit))
     return Report("Model families compared", label, sections, _metrics(result))
 
 

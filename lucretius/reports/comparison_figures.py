@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from lucretius.reports.style import BLUE, GREY, log_scale, new_figure
+from lucretius.reports.style import BLUE, GREY, log_scale, new_figure, short
 
 SPLITS = {"shuffled": "Shuffled rows", "later": "Later time", "unseen": "Unseen workloads"}
 SCORES = {
@@ -58,9 +58,9 @@ def correlations(label: str, table: pd.DataFrame) -> Figure:
     table = table[:MOST_FEATURES]
     figure, (axes,) = new_figure(label, height=1.5 + 0.17 * len(table))
     for node in table:
-        axes.plot(table[node], range(len(table)), "o", markersize=4, label=_short(node))
+        axes.plot(table[node], range(len(table)), "o", markersize=4, label=short(node))
     axes.axvline(0, color=GREY, linewidth=0.8)
-    axes.set_yticks(range(len(table)), map(_short, table.index))
+    axes.set_yticks(range(len(table)), map(short, table.index))
     axes.set(xlim=(-1.03, 1.03), ylim=(len(table), -1), xlabel="Correlation with power")
     axes.grid(axis="y", alpha=0.3)
     return _with_legend(figure)
@@ -73,9 +73,9 @@ def loads(label: str, table: pd.DataFrame) -> Figure:
     for column, (feature, rows) in enumerate(by_feature):
         level, change = panels[column :: len(by_feature)]
         for node, points in rows.groupby("node", sort=False):
-            level.plot(points["load"], points["share"], label=_short(node))
+            level.plot(points["load"], points["share"], label=short(node))
             change.plot(points["change"], points["share"])
-        level.set(title=_short(feature), xlabel="Load, over its largest", ylabel="Share of rows")
+        level.set(title=short(feature), xlabel="Load, over its largest", ylabel="Share of rows")
         change.set(xlabel="Change between periods", ylabel="Share of periods")
     return _with_legend(figure)
 
@@ -129,7 +129,3 @@ def _with_legend(figure: Figure) -> Figure:
         columns = 10 if sum(map(len, names)) < 60 else 5 if max(map(len, names)) < 18 else 3
         figure.legend(lines, names, loc="outside lower center", ncols=columns, columnspacing=1.2)
     return figure
-
-
-def _short(name: str) -> str:
-    return name if len(name) <= 32 else f"{name[:15]}…{name[-16:]}"

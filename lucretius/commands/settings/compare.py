@@ -2,6 +2,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from lucretius.commands.settings.base import Base, existing, within
+from lucretius.commands.settings.data import Data
 from lucretius.commands.settings.reading import Reading
 from lucretius.errors import require
 
@@ -10,6 +11,7 @@ from lucretius.errors import require
 class Settings(Base):
     trace: Path | None = None  # a node's trace, or a folder of them
     traces: list[Path] = field(default_factory=list)
+    data: Data = field(default_factory=Data)  # its machines are the nodes if no trace is given
     out: Path | None = None
     families: list[str] | None = None  # unset: all that can be fitted here, except auto
     repeats: int = 3  # of the shuffled split

@@ -10,6 +10,7 @@ from math import comb
 from typing import Annotated
 
 import numpy as np
+from sklearn.utils import gen_batches
 
 from lucretius.models.families._scaled import Scaled
 from lucretius.models.families._settings import Seed
@@ -17,7 +18,7 @@ from lucretius.models.family import Array
 
 MOST_COMBINATIONS = 600  # that a layer tries: beyond this, a random sample
 LEAST_GAIN = 0.005  # of validation error, for a layer to be kept
-BATCH_CELLS = 100_000  # small enough to stay in the CPU's cache
+BATCH_ROWS, BATCH_CELLS = 2048, 50_000  # small enough to stay in the CPU's cache
 
 
 class Gmdh(Scaled):
@@ -87,13 +88,13 @@ class Gmdh(Scaled):
     def _least_squares(self, signals: Array, wiring: Array, target: Array) -> tuple[Array, Array]:
         """Each neuron's weights, and its sum of squared errors."""
         size = comb(self.inputs + self.degree, self.degree)
-        batches = min(len(wiring), len(wiring) * size * len(target) // BATCH_CELLS + 1)
-        grams, moments = [], []
-        for batch in np.array_split(wiring, batches):
-            terms = self._terms(signals, batch)
-            grams.append(terms @ terms.mT)
-            moments.append(terms @ target)
-        gram, moment = np.concatenate(grams), np.concatenate(moments)
+        gram, moment = np.zeros((len(wiring), size, size)), np.zeros((len(wiring), size))
+        for rows in gen_batches(len(target), BATCH_ROWS):
+            block = np.ascontiguousarray(signals[:, rows])
+            for neurons in gen_batches(len(wiring), BATCH_CELLS // (size * block.shape[1]) + 1):
+                terms = self._terms(block, wiring[neurons])
+                gram[neurons] += terms @ terms.mT
+                moment[neurons] += terms @ target[rows]
         ridge = 1e-9 * (gram + 1) * np.eye(size)  # for constant and collinear inputs
         weights = np.linalg.solve(gram + ridge, moment[..., None])[..., 0]
         return weights, target @ target - (weights * moment).sum(axis=1)
