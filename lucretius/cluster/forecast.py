@@ -39,13 +39,14 @@ class Forecaster:
         shared = np.isfinite(misses[:, methods]).all(axis=1)
         if shared.sum() < FEWEST_ERRORS:  # gaps leave too little to compare
             methods, shared = methods[:1], np.isfinite(misses[:, 0])
-        usual = max(self.actual[:window][shared].mean(), np.finfo(float).tiny)
+        usual = max(self.actual[:window][shared].mean(), 1e-12)
         errors = abs(misses[shared][:, methods]).mean(axis=0) / usual
         best = methods[errors.argmin()]
-        headroom = np.nanquantile(misses[:, best], self.coverage, method="higher")
+        scale = self.guesses[:, best] + usual / 4  # busy windows err by more, but none by nothing
+        margin = np.nanquantile(misses[:, best] / scale[:window], self.coverage, method="higher")
         return Forecast(
             float(self.guesses[window, best]),
-            max(float(headroom), 0.0),
+            max(float(margin * scale[window]), 0.0),
             METHODS[best],
             {METHODS[method]: float(error) for method, error in zip(methods, errors, strict=True)},
         )

@@ -17,7 +17,7 @@ from lucretius.errors import LucretiusError, require
 from lucretius.models.family import Array
 from lucretius.models.power_model import PowerModel
 from lucretius.traces.provenance import MEASURED, SIMULATED, UNKNOWN, Provenance
-from lucretius.traces.table import feature_names
+from lucretius.traces.sheet import Sheet
 
 RESPONSE = "response_time"
 _FEWEST_RESPONSES = 20
@@ -84,10 +84,12 @@ def next_plan(cluster: Cluster, coverage: float, solver: Solver) -> Plan:
 
 
 def _rows(trace: pd.DataFrame, loads: Array) -> pd.DataFrame:
-    response = trace[RESPONSE] if RESPONSE in feature_names(trace) else np.nan
-    rows = pd.DataFrame({"timestamp": trace["timestamp"], "duration": trace["duration"]})
-    rows = rows.assign(load=loads, **{RESPONSE: response})
-    usable = np.isfinite(rows["timestamp"] + rows["duration"] + loads) & (rows["duration"] > 0)
+    times, duration = trace["timestamp"].to_numpy(), trace["duration"].to_numpy()
+    response = Sheet("Its history", trace).numbers(RESPONSE) if RESPONSE in trace else np.nan
+    rows = pd.DataFrame(
+        {"timestamp": times, "duration": duration, "load": loads, RESPONSE: response}
+    )
+    usable = np.isfinite(times + duration + loads) & (duration > 0)
     require(usable.any(), "No row of its history has a time, a duration and a load. Check it.")
     if not usable.all():
         log.warning("Dropped %d rows of a history that lack a time or a load.", sum(~usable))

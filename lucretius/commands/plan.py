@@ -48,7 +48,8 @@ def main(settings: Settings) -> None:
     ) as run:
         run.log_settings(as_plain(settings))
         write_text(out / "plan.json", json.dumps(plan_document(cluster, plan), indent=1) + "\n")
-        past = backtest(cluster, settings.backtest, settings.coverage, solver, _progress)
+        windows = 0 if settings.act else settings.backtest  # the window to act on has begun
+        past = backtest(cluster, windows, settings.coverage, solver, _progress)
         report = plan_report(cluster, plan, past)
         run.describe(report.label, report.sections[0].text)
         run.publish(report, out)

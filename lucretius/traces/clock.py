@@ -2,11 +2,12 @@
 
 import logging
 
+import numpy as np
 import pandas as pd
 
 from lucretius.errors import require
 from lucretius.traces.sheet import Sheet
-from lucretius.traces.table import runs
+from lucretius.traces.table import steps
 
 _PER_SECOND = {"milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
 _RECENT = (1e9, 4e9)  # 2001 to 2096, in seconds since 1970
@@ -20,7 +21,7 @@ def in_seconds(sheet: Sheet, rows: pd.DataFrame) -> pd.Series:
     remedy = "Write seconds since 1970, or date-times with their seconds."
     if "duration" not in rows:
         require(
-            rows[[*runs(rows), "timestamp"]].duplicated().mean() <= 0.5 or times.isna().all(),
+            np.sum(steps(rows) == 0) <= len(rows) / 2,
             f"{sheet.name}: most rows share their timestamp with another. {remedy}",
         )
         days = times.between(*_SPREADSHEET_DAYS).all()

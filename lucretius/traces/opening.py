@@ -28,6 +28,7 @@ def open_sheet(path: Path, columns: Mapping[str, str], expected: Iterable[str]) 
     sheet.cells = _without_blank_rows(sheet.cells)
     require(len(sheet.cells), f"{path} has no rows. Check what wrote it.")
     rename(sheet, columns)
+    require(len(sheet.cells.columns), f"{path} has no column with a name. Name the columns.")
     for name, value in sheet.cells.iloc[-1].items():
         if (
             _SUMMARY.fullmatch(str(value).strip())
@@ -55,4 +56,6 @@ def _without_blank_rows(cells: pd.DataFrame) -> pd.DataFrame:
     for number in range(cells.shape[1]):  # after the first column, few rows are left to look at
         column = blank.iloc[:, number]
         blank = blank[column.isna() | (column.dtype == "str" and column.str.isspace())]
-    return cells.drop(blank.index) if len(blank) else cells
+        if blank.empty:
+            return cells
+    return cells.drop(blank.index)

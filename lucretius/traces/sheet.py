@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from zoneinfo import ZoneInfo
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pandas.api.types import is_any_real_numeric_dtype, is_datetime64_any_dtype
@@ -49,7 +48,7 @@ class Sheet:
         cells = self.cells[column]
         if is_any_real_numeric_dtype(cells):
             return True
-        first = cells.take(np.flatnonzero(cells.notna())[:100]).tolist()
+        first = (cells.dropna() if cells.hasnans else cells).array[:100].tolist()
         sample = [value for value in map(str, first) if value.strip() not in _MISSING]
         return 2 * sum(bool(NUMBER_LIKE.fullmatch(value)) for value in sample) >= len(sample)
 

@@ -5,6 +5,7 @@ import logging
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from lucretius.errors import require
 from lucretius.traces import provenance
@@ -22,11 +23,6 @@ log = logging.getLogger(__name__)
 def feature_names(trace: pd.DataFrame) -> list[str]:
     numbers = trace.select_dtypes("number", exclude=["timedelta", "complex"])
     return [name for name in numbers if name not in LABELS]
-
-
-def runs(trace: pd.DataFrame) -> list[str]:
-    """The columns that tell one unbroken run of rows from another."""
-    return [name for name in ("machine", *ITERATION) if name in trace]
 
 
 def typed(sheet: Sheet, timezone: str | None = None) -> pd.DataFrame:
@@ -56,7 +52,9 @@ def typed(sheet: Sheet, timezone: str | None = None) -> pd.DataFrame:
 def as_trace(frame: pd.DataFrame) -> pd.DataFrame:
     """A copy with `workload`, `iteration` and `duration` filled in. Rows keep their order."""
     trace = frame.reset_index(drop=True)
-    trace = trace.drop(columns=[n for n in LABELS if n in trace and not trace[n].notna().any()])
+    for name in LABELS:
+        if name in trace and not trace[name].count():
+            del trace[name]
     trace["workload"] = trace["workload"].astype(str) if "workload" in trace else "workload"
     if "iteration" not in trace:
         trace["iteration"] = 1
@@ -71,12 +69,11 @@ def in_order(trace: pd.DataFrame) -> pd.DataFrame:
     """By workload and time, however the rows came. Without times, their order is all there is."""
     if "timestamp" not in trace:
         return trace
-    keys = [pd.factorize(trace[name], sort=True)[0] for name in runs(trace)]
-    keys.append(trace["timestamp"].to_numpy(float))
-    order = np.lexsort(keys[::-1])
+    keys = _sort_keys(trace)
+    order = np.lexsort(keys)
     if np.all([np.diff(key[order]) == 0 for key in keys], axis=0).any():  # rows that share a time
         contents = pd.util.hash_pandas_object(trace[sorted(trace)], index=False)
-        order = np.lexsort([contents.to_numpy(), *keys[::-1]])
+        order = np.lexsort([contents.to_numpy(), *keys])
     return trace if (np.diff(order) == 1).all() else trace.take(order).reset_index(drop=True)
 
 
@@ -105,16 +102,27 @@ def digest(trace: pd.DataFrame) -> str:
     return hashlib.sha256(repr(list(trace)).encode() + cells).hexdigest()[:16]
 
 
+def steps(trace: pd.DataFrame) -> NDArray[np.float64]:
+    """The time from each row to the next of the same machine, workload and iteration."""
+    keys = np.array(_sort_keys(trace))
+    changes = np.diff(keys[:, np.lexsort(keys)])
+    return np.asarray(changes[0, ~changes[1:].any(axis=0)])
+
+
+def _sort_keys(trace: pd.DataFrame) -> list[NDArray[np.float64]]:
+    """For `np.lexsort`, which sorts by the last key first."""
+    runs = [name for name in ("iteration", "workload", "machine") if name in trace]
+    codes = [pd.factorize(trace[name], sort=True)[0] for name in runs]
+    return [trace["timestamp"].to_numpy(float), *codes]
+
+
 def _usual_step(trace: pd.DataFrame) -> float:
     if "timestamp" not in trace:
         return 1.0
-    times = trace[[*runs(trace), "timestamp"]].sort_values("timestamp")
-    for steps in (
-        times.groupby(runs(trace), dropna=False)["timestamp"].diff(),
-        times["timestamp"].diff(),  # where each iteration is a single row
-    ):
-        if (steps > 0).any():
-            return round(float(steps[steps > 0].median()), 6)
+    trace = trace.assign(timestamp=Sheet("The trace", trace).seconds("timestamp"))
+    for rows in (trace, trace[["timestamp"]]):  # the second, where each iteration is one row
+        if ((seconds := steps(rows)) > 0).any():
+            return round(float(np.median(seconds[seconds > 0])), 6)
     return 1.0
 
 

@@ -12,7 +12,7 @@ class Settings(Base):
     out: Path | None = None
     act: bool = False  # run the file's commands; otherwise only show them
     coverage: float = 0.95  # the share of windows whose demand the headroom should cover
-    backtest: int = 96  # how many of the latest windows to run again
+    backtest: int = 96  # how many of the latest windows to run again; none with act
     gap: float = 0.001
     time_limit: float = 50.0  # seconds, for each plan
     seed: int = 0  # of the example

@@ -1,0 +1,75 @@
+"""Time and peak memory of `read_trace` beside a plain pandas read, each in a fresh process.
+
+The trace has a workload, an iteration, a timestamp, power and eight features.
+"""
+
+import argparse
+import multiprocessing
+import resource
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from lucretius.errors import LucretiusError
+from lucretius.traces.limits import MAX_ROWS
+from lucretius.traces.reading import read_trace
+
+
+def write_trace(folder: Path, rows: int) -> None:
+    rng = np.random.default_rng(0)
+    row = np.arange(rows)
+    trace = pd.DataFrame(
+        {
+            "workload": pd.Categorical.from_codes(row // 100 % 10, [f"w{n}" for n in range(10)]),
+            "iteration": row // 1000 + 1,
+            "timestamp": 1_767_225_600 + row,
+        }
+        | {name: rng.uniform(1, 300, rows).round(2) for name in ["power", *"abcdefgh"]}
+    )
+    pyarrow.csv.write_csv(pa.table(trace), folder / "trace.csv")
+    trace.to_parquet(folder / "trace.parquet")
+
+
+def timed(read: Callable[[Path], pd.DataFrame], path: Path) -> str:
+    cpu, wall = time.process_time(), time.perf_counter()
+    try:
+        result = f"{len(read(path)):,} rows"
+    except LucretiusError:
+        result = "refused"
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    return (
+        f"{path.name:<14}{read.__name__:<13}{result:>16}{time.process_time() - cpu:7.1f} s CPU"
+        f"{time.perf_counter() - wall:7.1f} s wall{peak:6.2f} GB"
+    )
+
+
+def apart(function: Callable[..., Any], *args: Any) -> Any:
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        return pool.apply(function, args)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", nargs="*", type=int, default=[1_000_000, 10_000_000])
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for rows in parser.parse_args().rows:
+            apart(write_trace, folder, rows)
+            for file, plain in (("trace.csv", pd.read_csv), ("trace.parquet", pd.read_parquet)):
+                for read in (plain, read_trace):
+                    print(apart(timed, read, folder / file), flush=True)
+        with (folder / "too-long.csv").open("w") as too_long:
+            too_long.write("power,cpu\n")
+            too_long.writelines(["50.25,0.125\n" * (MAX_ROWS // 100)] * 101)
+        print(apart(timed, read_trace, folder / "too-long.csv"))
+
+
+if __name__ == "__main__":
+    main()
