@@ -6,10 +6,8 @@ from pathlib import Path
 from lucretius.commands.settings.base import Base, within
 from lucretius.commands.settings.metering import Metering
 from lucretius.commands.settings.platform import Gc, Jdk, Machine
-from lucretius.commands.settings.sensing import Features
+from lucretius.commands.settings.sensing import Features, check_interval
 from lucretius.errors import require
-
-LEAST_INTERVAL = 0.02
 
 
 @dataclass
@@ -32,11 +30,11 @@ class Workloads:
     renaissance_jar: Path | None = None
     custom: dict[str, Custom] = field(default_factory=dict)
     flags: list[str] = field(default_factory=list)  # for every JVM
-    seconds: float | None = None  # of a bundled iteration; unset: four intervals
+    seconds: float | None = None  # of a bundled iteration; unset: nearly four intervals
     timeout: float = 900  # seconds after which an iteration counts as hung
 
     def __post_init__(self) -> None:
-        within("workloads.seconds", self.seconds, LEAST_INTERVAL, 3600)
+        within("workloads.seconds", self.seconds, 0.05, 3600)
         within("workloads.timeout", self.timeout, 0.1, 7 * 86400)
         names = [*self.bundled, *self.dacapo, *self.renaissance, *self.custom]
         twice = sorted({name for name in names if names.count(name) > 1})
@@ -65,6 +63,6 @@ class Collection(Base):
     seed: int = 0
 
     def __post_init__(self) -> None:
-        within("interval", self.interval, LEAST_INTERVAL, 60, "It is in seconds.")
+        check_interval(self.interval)
         within("warmup", self.warmup, 0, 1000)
         within("seed", self.seed, 0, 2**31 - 1)

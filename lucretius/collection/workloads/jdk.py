@@ -1,0 +1,100 @@
+"""The JDKs of this machine, and compiling our few Java sources with one of them."""
+
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+from filelock import FileLock
+
+from lucretius.errors import require
+from lucretius.files import replacing
+
+SOURCES = Path(__file__).parent / "java"
+LEAST_VERSION = 11
+_PLACES = ("/usr/lib/jvm", "/usr/java", "/opt", "/opt/java", "~/.sdkman/candidates/java", "~/.jdks")
+
+
+@dataclass(frozen=True)
+class Jdk:
+    home: Path
+    version: int
+
+    @property
+    def java(self) -> Path:
+        return self.home / "bin/java"
+
+    def environment(self) -> dict[str, str]:
+        """What makes a script's `java` this one."""
+        path = os.pathsep.join([str(self.java.parent), *os.get_exec_path()])
+        return {"JAVA_HOME": str(self.home), "PATH": path}
+
+    def compiled(self, part: str, library: Path | None = None) -> Path:
+        """A cached folder with the classes of java/driver and java/PART."""
+        sources = sorted({*SOURCES.glob("driver/*.java"), *SOURCES.glob(f"{part}/*.java")})
+        inputs = [self, library, library and library.stat().st_mtime_ns]
+        key = hashlib.sha256(repr([*inputs, *map(Path.read_bytes, sources)]).encode()).hexdigest()
+        cache = os.environ.get("LUCRETIUS_CACHE") or platformdirs.user_cache_path("lucretius")
+        classes = Path(cache, "classes", f"{part}-{key[:16]}").resolve()
+        classes.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(classes.with_suffix(".lock")):
+            if not classes.is_dir():
+                with replacing(classes) as draft:
+                    self._javac("-proc:none", "-d", draft, "-cp", library or draft, *sources)
+        return classes
+
+    def _javac(self, *words: str | Path) -> None:
+        javac = [self.java, "-m", "jdk.compiler/com.sun.tools.javac.Main"]
+        done = subprocess.run([*javac, *words], capture_output=True, text=True, errors="replace")
+        lines = (done.stderr + done.stdout).splitlines()
+        cause = next((line for line in lines if re.search("error:|Exception", line)), lines[-1:])
+        require(
+            not done.returncode,
+            f"The JDK at {self.home} cannot compile the workloads' driver ({cause}). "
+            "Use a full JDK, and check any harness's jar.",
+        )
+
+
+def installed() -> list[Jdk]:
+    """JAVA_HOME's first, then PATH's, then the others that are in the usual places."""
+    java = shutil.which("java")
+    homes = [os.environ.get("JAVA_HOME"), java and Path(java).resolve().parents[1]]
+    homes += [home for place in _PLACES for home in sorted(Path(place).expanduser().glob("*"))]
+    return list(dict.fromkeys(jdk for home in homes if home and (jdk := _jdk_at(Path(home)))))
+
+
+def find_jdk(version: int | None = None, home: Path | None = None) -> Jdk:
+    if home:
+        found = list(filter(None, [_jdk_at(home.expanduser())]))
+        require(found, f"jdk.home={home} is no JDK. Give the folder with bin/java and release.")
+    else:
+        found = installed()
+    fitting = [jdk for jdk in found if version in (None, jdk.version)]
+    others = " or ".join(dict.fromkeys(f"jdk={jdk.version}" for jdk in found))
+    require(
+        fitting,
+        f"There is no JDK {version or 'here'}{f' at {home}' if home else ''}. Install it (sudo apt "
+        f"install openjdk-{version or 17}-jdk-headless), or give {others or 'jdk.home=FOLDER'}"
+        f"{' or jdk.home=FOLDER' if others else ''}.",
+    )
+    jdk = fitting[0]
+    require(
+        jdk.version >= LEAST_VERSION,
+        f"The JDK at {jdk.home} is version {jdk.version}. Choose {LEAST_VERSION} or later with jdk=.",
+    )
+    return jdk
+
+
+def _jdk_at(home: Path) -> Jdk | None:
+    try:
+        release = (home / "release").read_text(errors="replace")
+    except OSError:
+        return None
+    version = re.search(r'^JAVA_VERSION="(?:1\.)?(\d+)', release, re.MULTILINE)
+    return (
+        Jdk(home.resolve(), int(version[1])) if version and (home / "bin/java").exists() else None
+    )

@@ -1,0 +1,111 @@
+"""From settings to a live source: the meter, the sensors, the JDK and the workloads."""
+
+import hashlib
+import socket
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
+
+from lucretius.collection.journal import open_journal
+from lucretius.collection.live import Bench, LiveSource
+from lucretius.collection.meters import Meter, open_meter, simulated
+from lucretius.collection.sensors import open_sensors, sensors_for
+from lucretius.collection.workloads.jdk import Jdk, find_jdk
+from lucretius.collection.workloads.reaper import Reaper
+from lucretius.collection.workloads.recipes import Java, Recipe, command
+from lucretius.commands.settings.collection import Collection
+from lucretius.commands.settings.metering import Metering
+from lucretius.commands.settings.platform import Machine
+from lucretius.errors import require
+from lucretius.traces.provenance import UNKNOWN, Provenance
+
+JOURNALS = Path("mlruns", "collecting")
+# Just under four, so that an iteration ends inside its last row.
+INTERVALS_PER_ITERATION = 3.7
+
+
+@contextmanager
+def live_source(
+    settings: Collection, features: Sequence[str] | None = None
+) -> Iterator[LiveSource]:
+    """Save the trace inside the block: leaving it without an error discards the stored iterations.
+
+    `features` are a teacher's, which then decide the sensors.
+    """
+    jdk = find_jdk(settings.jdk.version, settings.jdk.home)
+    with open_bench(settings, jdk, features) as bench:
+        recipes = _recipes(settings, jdk)
+        source = LiveSource(bench, recipes, settings.warmup, settings.workloads.timeout)
+        with closing(source):
+            yield source
+
+
+@contextmanager
+def open_bench(
+    settings: Collection,
+    jdk: Jdk | None,
+    features: Sequence[str] | None = None,
+    argv: Sequence[str] = (),
+) -> Iterator[Bench]:
+    """Its journal is shared by all runs in this folder that would collect the same kind of rows."""
+    chosen = settings.features
+    kinds, events = (chosen.kinds, chosen.events) if features is None else sensors_for(features)
+    sensors = partial(open_sensors, kinds, events, chosen.backend)
+    sensors().close()  # a lack of privilege is told before anything starts
+    metering = settings.meter
+    if metering.kind == "simulated":
+        metering = replace(metering, options={"busy": simulated.children_cpu_seconds})
+    with chosen_meter(metering, settings.machine, settings.seed, settings.interval) as meter:
+        platform = Provenance(
+            machine=machine_name(settings.machine),
+            gc=settings.gc.name or UNKNOWN,
+            jdk=str(jdk.version) if jdk else UNKNOWN,
+        )
+        if meter:
+            watts = {"power_source": meter.power_source, "meter": meter.name, "scope": meter.scope}
+            platform = replace(platform, **watts)
+        work = asdict(settings.workloads) | {"timeout": None}
+        same = [platform, jdk, kinds, events, argv, work, settings.meter, settings.machine.profile]
+        same += [settings.gc.flags, settings.interval, settings.warmup, settings.seed]
+        key = hashlib.sha256(repr(same).encode()).hexdigest()[:16]
+        with open_journal(JOURNALS / key) as journal, Reaper() as reaper:
+            yield Bench(sensors, meter, settings.interval, platform, journal, reaper)
+
+
+@contextmanager
+def chosen_meter(
+    metering: Metering, machine: Machine | None = None, seed: int = 0, interval: float = 1
+) -> Iterator[Meter | None]:
+    """None for meter=none. Only meter=simulated uses the machine and the seed."""
+    arguments = metering.arguments()
+    if metering.kind == "simulated":
+        arguments |= {"profile": machine and machine.profile, "seed": seed}
+    meter = open_meter(metering.kind, interval, **arguments)
+    try:
+        yield meter
+    finally:
+        if meter:
+            meter.close()
+
+
+def machine_name(machine: Machine) -> str:
+    return socket.gethostname() if machine.name in ("", "local") else machine.name
+
+
+def _recipes(settings: Collection, jdk: Jdk) -> dict[str, Recipe]:
+    work = settings.workloads
+    java = Java(jdk, [*settings.gc.flags, *work.flags])
+    seconds = work.seconds or INTERVALS_PER_ITERATION * settings.interval
+    recipes = {name: java.bundled(name, seconds, settings.seed) for name in work.bundled}
+    recipes |= {name: java.dacapo(name, work.dacapo_jar) for name in work.dacapo}
+    recipes |= {name: java.renaissance(name, work.renaissance_jar) for name in work.renaissance}
+    for name, own in work.custom.items():
+        flags = [*java.flags, *own.flags]
+        if own.main:
+            recipes[name] = Java(jdk, flags).main_class(own.main, own.classpath, own.args)
+        else:
+            recipes[name] = command(own.command, jdk, flags)
+    require(recipes, "The list of workloads is empty. Use workloads=bundled, or name some.")
+    return recipes
