@@ -3,14 +3,15 @@
 from pathlib import Path
 
 from lucretius.models.power_model import PowerModel
+from lucretius.models.published import is_published, load_published
 
 MLFLOW_SCHEMES = ("models:/", "runs:/")
 
 
 def load(model: str | Path) -> PowerModel:
-    """Open a model folder, or an MLflow URI such as `models:/NAME@ALIAS` or `runs:/ID/model`."""
+    """Open a model folder, ours or the paper's authors', or an MLflow URI (`models:/NAME@ALIAS`)."""
     if str(model).startswith(MLFLOW_SCHEMES):
         from lucretius.tracking.models import load_logged  # MLflow takes seconds to import
 
         return load_logged(str(model))
-    return PowerModel.load(model)
+    return load_published(Path(model)) if is_published(Path(model)) else PowerModel.load(model)

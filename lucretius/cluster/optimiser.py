@@ -9,6 +9,9 @@ power curve fill in order, whatever its shape. Two more variables close the list
 the SLA, and a constant 1 that keeps the objective, and so the gap, true.
 """
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,6 +41,20 @@ class Choice:
     gap: float
 
 
+@contextmanager
+def _without_output() -> Iterator[None]:
+    """HiGHS prints a stray debugging line now and then, whatever its options say."""
+    stdout, nowhere = os.dup(1), os.open(os.devnull, os.O_WRONLY)
+    try:
+        os.dup2(nowhere, 1)
+        yield
+    finally:
+        os.dup2(stdout, 1)
+        os.close(stdout)
+        os.close(nowhere)
+
+
+@_without_output()
 def optimise(fleet: Fleet, demand: float, was_running: Array, solver: Solver) -> Choice:
     """The cheapest way to carry the demand, or as much of it as all nodes can."""
     total = fleet.capacity.sum()
@@ -96,7 +113,7 @@ def _row(
     excess: float = 0,
     constant: float = 0,
 ) -> Array:
-    row = np.r_[np.zeros(len(fleet.names) * _LINKS), excess, constant]
+    row: Array = np.r_[np.zeros(len(fleet.names) * _LINKS), excess, constant]
     _chains(row)[:, 0], _chains(row)[:, 1::2] = running, fills
     return row
 

@@ -66,7 +66,8 @@ def read_spec(path: Path) -> Spec:
     require(path.is_file(), f"There is no file at {path}. Give the cluster's YAML file.")
     require(path.stat().st_size <= _MAX_BYTES, f"{path} is over 5 MB. Give a cluster's YAML file.")
     try:
-        spec = Spec.model_validate(yaml.load(path.read_text("utf-8-sig"), _TextLoader) or {})
+        with path.open(encoding="utf-8-sig") as file:
+            spec = Spec.model_validate(yaml.load(file, _TextLoader) or {})
     except UnicodeDecodeError:
         raise LucretiusError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except (yaml.YAMLError, RecursionError) as error:

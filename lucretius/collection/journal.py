@@ -30,7 +30,7 @@ class Journal:
         os.ftruncate(file, self._end)
 
     def reserve(self) -> None:
-        """Take the room for a record first, so that a full disk stops us before its work is done."""
+        """Take the room for a record first, so that a full disk stops us before the work."""
         os.posix_fallocate(self._file, self._end, RESERVE)
 
     def append(self, record: Record) -> None:

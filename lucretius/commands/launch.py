@@ -2,16 +2,19 @@
 
 import os
 import sys
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import hydra
 from hydra.core.config_store import ConfigStore
-from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
 from omegaconf import DictConfig, OmegaConf
 
-from lucretius.commands.overrides import translate
+from lucretius.commands.overrides import CommandLine, parse, quoted
+from lucretius.errors import LucretiusError, require
 
 _PACKAGE = Path(__file__).parents[1]
 ROOT = _PACKAGE if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent  # a wheel, or a checkout
@@ -19,29 +22,105 @@ ROOT = _PACKAGE if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent  # a wheel,
 
 def launch(name: str, words: list[str]) -> int:
     """Run `commands/NAME.py` on `commands/settings/NAME.py` and `conf/NAME.yaml`."""
+    name, words = _with_experiment(name, words)
     schema = import_module(f"lucretius.commands.settings.{name}").Settings
-    split = words.index("--") if "--" in words else len(words)
-    words, command = words[:split], words[split + 1 :]
     ConfigStore.instance().store("schema", schema)
-    composed = []
-    os.environ["HYDRA_FULL_ERROR"] = "1"
-    sys.argv = [f"lucretius {name}", *translate(words, schema)]
+    line = parse(words, schema)
+    overrides = [*line.overrides, _search_path(line)]
 
-    def job(config: DictConfig) -> None:
-        composed.append(named(config))
+    def through_hydra(job: Callable[[DictConfig], None], flags: list[str]) -> None:
+        os.environ["HYDRA_FULL_ERROR"] = "1"
+        sys.argv = [f"lucretius {name}", *flags, *overrides]
+        hydra.main(str(ROOT / "conf"), name, version_base="1.3")(job)()
 
-    hydra.main(str(ROOT / "conf"), name, version_base="1.3")(job)()
-    if not composed:  # Hydra answered a flag such as --cfg itself
+    if line.flags:  # such as --help, which Hydra answers itself
+        through_hydra(lambda _: None, line.flags)
         return 0
-    settings: Any = OmegaConf.to_object(composed[0])
-    if command:
-        settings.command = command
+    if line.sweep:
+        require(name == "run", f"Only `run` sweeps. Call `lucretius {name}` once per value.")
+        parsed = OverridesParser.create().parse_overrides(overrides)
+        first = _rehearse(name, parsed)
+        varied = [override.get_key_element() for override in parsed if override.is_sweep_override()]
+        sweep = import_module("lucretius.commands.sweep")
+        return int(sweep.main(first, varied, lambda job: through_hydra(job, ["--multirun"])))
+    config = _compose(name, overrides)
+    settings = typed(config, config.pop("hydra"))
+    if line.command:
+        require("command" in config, f"`lucretius {name}` takes no command after --. Remove it.")
+        settings.command = line.command
     return import_module(f"lucretius.commands.{name}").main(settings) or 0
 
 
-def named(config: DictConfig) -> DictConfig:
-    for group, choice in HydraConfig.get().runtime.choices.items():
-        node = config.get(group.rpartition("@")[2]) if "/" not in group else None
+def typed(config: DictConfig, hydra_config: Any) -> Any:
+    """The checked settings. A group's unset name becomes that of its YAML file."""
+    for group, choice in hydra_config.runtime.choices.items():
+        node = None if "/" in group else config.get(group.rpartition("@")[2])
         if isinstance(node, DictConfig) and node.get("name") == "":
             node.name = choice
+    return OmegaConf.to_object(config)
+
+
+def _compose(name: str, overrides: list[str]) -> DictConfig:
+    with hydra.initialize_config_dir(str(ROOT / "conf"), version_base="1.3"):
+        config = hydra.compose(name, overrides, return_hydra_config=True)
+    OmegaConf.set_struct(config, False)
     return config
+
+
+def _rehearse(name: str, overrides: list[Override]) -> Any:
+    """Try each value of a sweep, so that a typo starts nothing. Returns the first good settings.
+
+    A value out of range fails only its own jobs, unless no value is good.
+    """
+    choices = [
+        [f"{o.get_key_element()}={v}" for v in o.sweep_string_iterator()]
+        if o.is_discrete_sweep()
+        else [str(o.input_line)]
+        for o in overrides
+    ]
+    good, refusals = [], []
+    for turn in range(min(max(map(len, choices)), 12)):
+        config = _compose(name, [values[turn % len(values)] for values in choices])
+        try:
+            good.append(typed(config, config.pop("hydra")))
+        except LucretiusError as refusal:
+            refusals.append(refusal)
+    if not good:
+        raise refusals[0]
+    return good[0]
+
+
+def _search_path(line: CommandLine) -> str:
+    """Users' own YAML files lie in ./conf, or in the folder given as --config-dir."""
+    built_in = ROOT / "conf"
+    for folder in line.config_dirs:
+        require(folder.is_dir(), f"--config-dir {folder} is not a folder. Check the path.")
+    folders = {f.resolve() for f in [*line.config_dirs, Path("conf")] if f.is_dir()} - {built_in}
+    for file in (file for folder in folders for file in folder.glob("*/*.y*ml")):
+        require(file.suffix == ".yaml", f"Hydra reads only .yaml files. Rename {file}.")
+        require(
+            not (built_in / file.parent.name / file.name).exists(),
+            f"{file} has the name of a built-in, which would be used in its place. Rename it.",
+        )
+    return f"hydra.searchpath=[{','.join(quoted(f'file://{f}') for f in sorted(folders))}]"
+
+
+def _with_experiment(name: str, words: list[str]) -> tuple[str, list[str]]:
+    """`experiment=NAME` stands for the words in `experiments/NAME.yaml`. Typed words win."""
+    own = words[: words.index("--")] if "--" in words else words
+    chosen = [word for word in own if word.startswith("experiment=")]
+    if not chosen:
+        return name, words
+    folders = [ROOT / "experiments", Path("experiments")]
+    files = {file.stem: file for folder in folders for file in sorted(folder.glob("*.yaml"))}
+    choice = chosen[-1].partition("=")[2]
+    require(choice in files, f"There is no experiment {choice!r}. Choose {', '.join(files)}.")
+    given = dict(word.partition("=")[::2] for word in own)
+    data = ROOT / "conf" / "data" / f"{given.get('data', 'demo')}.yaml"
+    require(data.exists(), f"There is no data {data.stem!r} for a study. See --help.")
+    study: Any = OmegaConf.merge({"data": OmegaConf.load(data)}, OmegaConf.load(files[choice]))
+    require("settings" in study, f"{files[choice]} has no `settings`. See experiments/band.yaml.")
+    name = study.get("command", "run")
+    settings = [f"{key}={value}" for key, value in study.settings.items() if key not in given]
+    rest = [word for word in words if word not in (*chosen, "-m", "--multirun")]
+    return name, [*["-m", f"study={choice}"] * (name == "run"), *settings, *rest]

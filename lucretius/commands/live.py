@@ -18,6 +18,7 @@ from lucretius.collection.workloads.recipes import Java, Recipe, command
 from lucretius.commands.settings.collection import Collection
 from lucretius.commands.settings.metering import Metering
 from lucretius.commands.settings.platform import Machine
+from lucretius.commands.terminal import note
 from lucretius.errors import require
 from lucretius.traces.provenance import UNKNOWN, Provenance
 
@@ -71,7 +72,12 @@ def open_bench(
         same += [settings.gc.flags, settings.interval, settings.warmup, settings.seed]
         key = hashlib.sha256(repr(same).encode()).hexdigest()[:16]
         with open_journal(JOURNALS / key) as journal, Reaper() as reaper:
-            yield Bench(sensors, meter, settings.interval, platform, journal, reaper)
+            try:
+                yield Bench(sensors, meter, settings.interval, platform, journal, reaper)
+            except BaseException:
+                if journal.records:
+                    note("What was collected is stored. Run the same command again to resume.")
+                raise
 
 
 @contextmanager

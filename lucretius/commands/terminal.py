@@ -3,10 +3,6 @@
 import re
 import sys
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 
 def plain(text: object) -> str:
@@ -20,12 +16,17 @@ def say(text: str) -> None:
 
 def note(text: str) -> None:
     """Progress or a warning, on standard error."""
-    print(plain(text), file=sys.stderr, flush=True)
+    sys.stderr.write(plain(text) + "\n")  # in one piece, since stages run side by side
 
 
 def show_table(header: list[str], rows: list[list[str]]) -> None:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for name in header:
+    from rich import box  # here, so that a one-line error does not wait for it
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=bool(header))
+    for name in header or [""] * len(rows[0]):
         table.add_column(Text(plain(name)), overflow="fold")
     for row in rows:
         table.add_row(*(Text(plain(value)) for value in row))

@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import jinja2
 import pandas as pd
@@ -25,11 +26,17 @@ class Section:
     figure: Figure | None = None
     table: pd.DataFrame | None = None  # its index is not shown
     percent: Sequence[str] = ()  # the table's columns of fractions to show as percentages
+    columns: Sequence[str] | None = None  # those that the page shows, if not all
+
+    @classmethod
+    def listing(cls, name: str, heading: str, lines: list[tuple[str, str]], text: str) -> Self:
+        return cls(name, heading, text, table=pd.DataFrame(lines, columns=["measure", "value"]))
 
     def shown(self) -> pd.DataFrame:
         """The table as people read it."""
         table = pd.DataFrame() if self.table is None else self.table
-        columns = {c: [cell(v, c in self.percent) for v in table[c]] for c in table}
+        names = table.columns if self.columns is None else self.columns
+        columns = {c: [cell(v, c in self.percent) for v in table[c]] for c in names}
         return pd.DataFrame(columns).rename(columns=lambda name: str(name).replace("_", " "))
 
 

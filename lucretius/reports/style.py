@@ -39,3 +39,9 @@ def log_scale(axes: Axes, which: str) -> None:
     axis.set_major_locator(matplotlib.ticker.LogLocator(subs=(1, 2, 5)))
     axis.set_major_formatter("{x:g}")
     axis.set_minor_formatter("")
+
+
+def short(name: object, most: int = 32) -> str:
+    """A name that leaves room for the plot."""
+    text = " ".join(str(name).split())
+    return text if len(text) <= most else f"{text[: most - 1]}…"

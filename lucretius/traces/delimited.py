@@ -127,6 +127,10 @@ def _find_layout(path: Path, known: Callable[[str], bool]) -> _Layout:
     _, separator, end, above, names, below = max(candidates, key=lambda candidate: candidate[0])
     split = len(names) > 1 or not any(mark in names[0] for mark in SEPARATORS)
     require(split, no_header)
+    require(
+        len(names) > 1 or not set(" |") & set(names[0]),
+        f"{path} has a single column. Put commas, semicolons or tabs between its fields.",
+    )
     require(below, f"{path} has a header but no rows. Check what wrote it.")
     if above:
         log.warning("%s: skipped the text above the header, which is on line %d.", path, end)

@@ -8,6 +8,11 @@ from lucretius.traces.events import EVENT_COLUMNS
 from lucretius.traces.sheet import Sheet
 from lucretius.traces.table import LABELS
 
+# Names that can mean nothing else, in a file that lacks ours.
+SYNONYMS = {
+    "timestamp": ("time", "ts", "datetime", "date_time", "time_(s)"),
+    "power": ("watts", "power_w", "power_(w)", "power_[w]", "power_watts"),
+}
 _EVENTS = {event.lower(): event for event in EVENT_COLUMNS}
 log = logging.getLogger(__name__)
 

@@ -4,6 +4,7 @@ import logging
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -12,15 +13,14 @@ from lucretius.errors import require
 from lucretius.traces.clock import in_seconds
 from lucretius.traces.formats import aligned, energibridge
 from lucretius.traces.formats import meter_log as meters
-from lucretius.traces.header import among
+from lucretius.traces.header import SYNONYMS, among
 from lucretius.traces.leaks import without_leaks
 from lucretius.traces.opening import open_sheet
 from lucretius.traces.sheet import Sheet
 from lucretius.traces.table import LABELS, as_trace, feature_names, in_order, typed
 
 _FORMATS = (aligned, energibridge)
-_TIMES = ("time", "ts", "datetime", "date_time")
-_EXPECTED = (*LABELS, *_TIMES, *(name for tool in _FORMATS for name in tool.MARKS))
+_EXPECTED = tuple(chain(LABELS, *SYNONYMS.values(), *(tool.MARKS for tool in _FORMATS)))
 log = logging.getLogger(__name__)
 
 
@@ -63,10 +63,11 @@ def _convert(
         if tool.recognises(sheet):
             rows = tool.convert(sheet)
             return rows[_chosen(sheet.name, list(rows), features or list(tool.FEATURES), exclude)]
-    times = [name for name in among(sheet.cells, _TIMES) if not among([name], features + exclude)]
-    if "timestamp" not in sheet.cells and len(times) == 1:
-        log.warning("%s: took the column %s as the timestamp.", sheet.name, times[0])
-        sheet.cells = sheet.cells.rename(columns={times[0]: "timestamp"})
+    for ours, others in SYNONYMS.items():
+        found = set(among(sheet.cells, others)) - set(among(sheet.cells, features + exclude))
+        if ours not in sheet.cells and len(found) == 1:
+            log.warning("%s: took the column %s as %s.", sheet.name, *found, ours)
+            sheet.cells = sheet.cells.rename(columns=dict.fromkeys(found, ours))
     sheet.cells = sheet.cells[_chosen(sheet.name, list(sheet.cells), features, exclude)]
     asked = [name for name in among(sheet.cells, features) if name not in LABELS]
     return typed(sheet, timezone).assign(**{name: sheet.numbers(name) for name in asked})

@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag
+from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunInfo, RunTag
 
 from lucretius.errors import LucretiusError
 from lucretius.reports.page import Report
+from lucretius.traces.provenance import SIMULATED
 from lucretius.traces.table import digest
 from lucretius.tracking.store import Store, explain
 
@@ -23,8 +24,11 @@ class Run:
     def __init__(self, store: Store, name: str, tags: Mapping[str, str]) -> None:
         self.store = store
         self.client = store.client
+        self.name = name
         self.id = ""
-        self.failure: str | None = None
+        self.failed = False  # set by work that goes on after a part of it has failed
+        self.failure: str | None = None  # of the store
+        self._links: list[str] = []
         with self.guarded():
             self.id = self.client.create_run(store.experiment_id, None, tags, name).info.run_id
 
@@ -63,10 +67,24 @@ class Run:
         points = [m for step, values in enumerate(steps, 1) for m in _metrics(values, step)]
         self.call("log_batch", metrics=points)
 
-    def describe(self, *lines: str) -> None:
-        """Set the description. MLflow renders it as Markdown, so punctuation is escaped."""
-        plain = [re.sub(r"([\\`*_<>\[\]#|!&~])", r"\\\1", line) for line in lines]
-        self.log_values({"mlflow.note.content": "\n\n".join(plain)})
+    def describe(self, *lines: str, table: pd.DataFrame | None = None) -> None:
+        """Set the description that heads the run's page."""
+        plain = [_escaped(line) for line in lines]
+        if table is not None:
+            rows = [list(table), ["---"] * table.shape[1], *table.head(25).to_numpy()]
+            plain.append("\n".join(f"| {' | '.join(map(_escaped, row))} |" for row in rows))
+        self.log_values({"mlflow.note.content": "\n\n".join([*plain, " · ".join(self._links)])})
+
+    def link(self, role: str, other: RunInfo) -> None:
+        """Tag this run with another's id, and put a link to it in the next description."""
+        self.log_values({f"{role}_run_id": other.run_id})
+        self._links.append(f"[{role}](#/experiments/{other.experiment_id}/runs/{other.run_id})")
+
+    def end_children(self) -> None:
+        """Once a sweep is over, a job that is still RUNNING was killed, perhaps on another node."""
+        left = f"tags.{PARENT} = '{self.id}' and attributes.status = 'RUNNING'"
+        for child in self.client.search_runs([self.store.experiment_id], left):
+            self.client.set_terminated(child.info.run_id, "KILLED")
 
     def log_files(self, files: Iterable[Path], root: Path) -> None:
         for file in files:
@@ -78,12 +96,14 @@ class Run:
         files = report.write(out)
         self.log_values(report.metrics)
         self.log_files(files, out)
+        if report.metrics["power_source"] == SIMULATED and SIMULATED not in self.name.lower():
+            self.call("update_run", name=f"{self.name} · {SIMULATED}")
 
 
 @contextmanager
 def tracked(store: Store, name: str, kind: str, parent: str | None = None) -> Iterator[Run]:
     """A run that ends FINISHED, FAILED or KILLED, as the block does."""
-    run = Run(store, name[:250], {"kind": kind} | ({PARENT: parent} if parent else {}))
+    run = Run(store, name[:230], {"kind": kind} | ({PARENT: parent} if parent else {}))
     if run.failure:
         raise LucretiusError(f"Cannot start: {run.failure}. Mend it and run again.")
     lock = store.lock(f"run-{run.id}")
@@ -91,7 +111,7 @@ def tracked(store: Store, name: str, kind: str, parent: str | None = None) -> It
     with lock:
         try:
             yield run
-            status = "FAILED" if run.failure else "FINISHED"
+            status = "FAILED" if run.failed or run.failure else "FINISHED"
         except Exception as error:
             status = "FAILED"
             run.describe(f"Failed: {error}")
@@ -102,6 +122,11 @@ def tracked(store: Store, name: str, kind: str, parent: str | None = None) -> It
                 Path(lock.lock_file).unlink(missing_ok=True)
     if run.failure:
         raise LucretiusError(f"The results are on disk, but are not tracked: {run.failure}.")
+
+
+def _escaped(text: str) -> str:
+    """MLflow renders descriptions as Markdown, with HTML."""
+    return re.sub(r"[\\`*_<>\[\]#|!&~$\n]", lambda mark: f"&#{ord(mark[0])};", text)
 
 
 def _key(name: str) -> str:

@@ -38,15 +38,24 @@ def tracking_uri() -> str:
     return os.environ.get("MLFLOW_TRACKING_URI") or f"{SQLITE}{Path('mlflow.db').resolve()}"
 
 
+def runs_page(experiment_id: str) -> str:
+    """The address of the runs table. Without the query, the UI opens on an empty GenAI page."""
+    return f"#/experiments/{experiment_id}/runs?workflowType=machine_learning"
+
+
 def explain(error: Exception) -> str:
     """An error of the store in one line, without the password that its URI may hold."""
     cause = str(error).splitlines()[0][:240] if str(error) else type(error).__name__
     return re.sub(r"://[^/\s]*@", "://", f"the MLflow store at {tracking_uri()} failed ({cause})")
 
 
-def open_store() -> Store:
-    """Create the store if need be, and mend what a moved folder or a killed run left in it."""
+def open_store(shared: bool = False) -> Store:
+    """Create the store if need be, and mend what a moved folder or a killed run left in it.
+
+    Teachers and baselines, which runs share, have an experiment of their own.
+    """
     uri = tracking_uri()
+    name = (os.environ.get("MLFLOW_EXPERIMENT_NAME") or "lucretius") + "-shared" * shared
     database = Path(uri.removeprefix(SQLITE)).resolve() if uri.startswith(SQLITE) else None
     folder = (database.parent if database else Path.cwd()) / "mlruns"
     with _lock(folder, "store"):
@@ -56,7 +65,7 @@ def open_store() -> Store:
                 _relocate(database, folder)
             mlflow.set_tracking_uri(uri)
             client = mlflow.MlflowClient(uri)
-            store = Store(client, _experiment(client, folder if database else None), folder)
+            store = Store(client, _experiment(client, name, folder if database else None), folder)
             bury_dead_runs(store)
         except Exception as error:  # the drivers under MLflow share no base class
             remedy = "Mend it, or set MLFLOW_TRACKING_URI to another store."
@@ -107,8 +116,7 @@ def _relocate(database: Path, folder: Path) -> None:
     write_text(marker, str(folder))
 
 
-def _experiment(client: mlflow.MlflowClient, folder: Path | None) -> str:
-    name = os.environ.get("MLFLOW_EXPERIMENT_NAME") or "lucretius"
+def _experiment(client: mlflow.MlflowClient, name: str, folder: Path | None) -> str:
     experiment = client.get_experiment_by_name(name)
     if experiment is None:
         try:

@@ -16,5 +16,5 @@ def open_meter(root: Path = Path("/")) -> Meter:
             continue
     raise LucretiusError(
         "No power meter can be read here; `lucretius doctor` says why, and how to mend it. Or use "
-        "meter=redfish, meter=command, meter=none (features only) or meter=simulated (made-up watts)."
+        "meter=redfish, meter=command, meter=none (features only) or meter=simulated (made up)."
     )

@@ -84,7 +84,7 @@ def find_jdk(version: int | None = None, home: Path | None = None) -> Jdk:
     jdk = fitting[0]
     require(
         jdk.version >= LEAST_VERSION,
-        f"The JDK at {jdk.home} is version {jdk.version}. Choose {LEAST_VERSION} or later with jdk=.",
+        f"The JDK at {jdk.home} is version {jdk.version}. Use {LEAST_VERSION} or later.",
     )
     return jdk
 

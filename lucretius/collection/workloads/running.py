@@ -95,7 +95,7 @@ class Running:
 
 
 class HotJvm(Running):
-    """A JVM that waits between iterations. It says `ready`, is sent a number, and says its steps."""
+    """A JVM that waits between iterations. It says `ready`, gets a number, and says its steps."""
 
     steps = 0  # units of work in the last iteration
     _pipes: ExitStack | None = None

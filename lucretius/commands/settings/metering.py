@@ -10,7 +10,7 @@ from lucretius.errors import require
 
 @dataclass
 class Metering:
-    """`kind` names a module of `collection/meters`, whose `open_meter` gets the fields that are set."""
+    """`kind` names a module of `collection/meters`, whose `open_meter` gets the other fields."""
 
     kind: str = "auto"
     scope: str | None = None  # what the watts cover: package+dram, platform or wall
@@ -26,6 +26,10 @@ class Metering:
             "@" not in urlsplit(self.url or "").netloc,
             "meter.url holds a password, which would be logged. "
             "Set REDFISH_USERNAME and REDFISH_PASSWORD instead.",
+        )
+        require(
+            self.kind != "ipmi" or not any(word.startswith("-P") for word in self.command or []),
+            "meter.command holds a password, which would be logged. Use -E and IPMI_PASSWORD.",
         )
 
     def arguments(self) -> dict[str, Any]:

@@ -10,13 +10,13 @@ from scipy.integrate import cumulative_trapezoid
 
 from lucretius.errors import require
 from lucretius.traces.clock import in_seconds
-from lucretius.traces.header import among
+from lucretius.traces.header import SYNONYMS, among
 from lucretius.traces.provenance import Provenance
 from lucretius.traces.sheet import Sheet
 from lucretius.traces.table import typed
 
-TIMES = ("timestamp", "time", "t", "ts", "datetime", "date_time", "date")
-WATTS = ("power", "watts", "p", "w", "power_w", "power_(w)", "power_[w]", "power_watts")
+TIMES = ("timestamp", *SYNONYMS["timestamp"], "t", "date")
+WATTS = ("power", *SYNONYMS["power"], "p", "w")
 _OF_THE_METER = ["power_source", "meter", "scope"]
 _GAP = 5  # usual steps without a reading, across which no power is made up
 log = logging.getLogger(__name__)

@@ -1,0 +1,4 @@
+defaults:
+  - base
+  - meter: auto
+  - _self_

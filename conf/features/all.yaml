@@ -1,0 +1,2 @@
+# Every feature.
+kinds: [events, os, hsperf]

@@ -1,0 +1,2 @@
+# JVM events and hsperfdata counters.
+kinds: [events, hsperf]

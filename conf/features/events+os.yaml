@@ -1,0 +1,2 @@
+# JVM events and OS counters.
+kinds: [events, os]

@@ -1,0 +1,2 @@
+# The Lucretius paper's JVM events. Needs root, or CAP_BPF and CAP_PERFMON.
+kinds: [events]

@@ -1,0 +1,2 @@
+# The JVMs' CPU use and their hsperfdata counters.
+kinds: [hsperf]

@@ -1,0 +1,2 @@
+# The same as unprivileged.
+kinds: [os, hsperf]

@@ -1,0 +1,2 @@
+# CPU, memory, disk, network and context switches of the whole machine.
+kinds: [os]

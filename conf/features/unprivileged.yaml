@@ -1,0 +1,2 @@
+# Every feature that an ordinary user can read.
+kinds: [os, hsperf]

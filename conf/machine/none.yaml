@@ -1,0 +1,1 @@
+description: no machine; source=none trains a first model, with no teacher

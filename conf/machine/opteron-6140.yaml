@@ -1,0 +1,1 @@
+description: AMD Opteron 6140, a server of data=cloudsuite

@@ -1,0 +1,1 @@
+description: AMD Opteron 6234, a server of data=cloudsuite

@@ -1,0 +1,1 @@
+description: Intel Xeon X5650, a server of data=cloudsuite

@@ -1,0 +1,14 @@
+defaults:
+  - base
+  - data: demo
+  - machine: muB
+  - gc: g1
+  - jdk: default
+  - machine@source: muA
+  - gc@source_gc: g1
+  - jdk@source_jdk: default
+  - student: auto
+  - meter: auto
+  - features: events
+  - workloads: bundled
+  - _self_

@@ -1,0 +1,68 @@
+"""What this machine can collect, found by trying each part."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+from lucretius.collection.meters import open_meter
+from lucretius.collection.sensors import BACKENDS, backend_problem, jdk_problem, open_sensors
+from lucretius.collection.workloads.jdk import LEAST_VERSION, find_jdk, installed
+from lucretius.errors import LucretiusError
+
+
+@dataclass(frozen=True)
+class Finding:
+    part: str
+    works: bool
+    detail: str  # what was found, or the cause of the lack and its remedy
+
+
+def meter(kind: str, **arguments: Any) -> Finding:
+    part = f"meter={kind}"
+    try:
+        if not (opened := open_meter(kind, **arguments)):
+            return Finding(part, True, "Features only.")
+        with closing(opened):
+            time.sleep(0.3)
+            watts = opened.read()
+    except (LucretiusError, OSError) as error:
+        return Finding(part, False, str(error))
+    if watts is None:
+        return Finding(part, False, "It gives no reading, as on some VMs. Choose another meter.")
+    return Finding(part, True, f"{watts:.1f} W {opened.power_source}, {opened.scope}")
+
+
+def features() -> Iterator[Finding]:
+    for backend in BACKENDS:
+        problem = backend_problem(backend)
+        yield Finding(f"probes ({backend})", not problem, problem or "features=events works.")
+    try:
+        open_sensors(["os", "hsperf"]).close()
+        yield Finding("counters", True, "features=unprivileged works.")
+    except (LucretiusError, OSError) as error:
+        yield Finding("counters", False, str(error))
+
+
+def jdks() -> Iterator[Finding]:
+    try:
+        default = find_jdk()
+    except LucretiusError as error:
+        default = None
+        yield Finding("jdk=default", False, str(error))
+    for jdk in installed():
+        if jdk.version >= LEAST_VERSION:
+            problem = jdk_problem(jdk.java)
+            found = f"{jdk.home} has probes{', and is the default' if jdk == default else ''}."
+            yield Finding(f"jdk={jdk.version}", not problem, problem or found)
+
+
+def privileges() -> Finding:
+    """Trying a probe tells more than the user id does, since a container's root may lack them."""
+    who = "root" if os.geteuid() == 0 else f"user {os.geteuid()}"
+    if any(backend_problem(backend) is None for backend in BACKENDS):
+        return Finding("privileges", True, f"As {who}, probes can be loaded.")
+    remedy = "" if who == "root" else ' Try: sudo "$(command -v lucretius)" doctor'
+    return Finding("privileges", False, f"As {who}, no probe can be loaded.{remedy}")

@@ -1,0 +1,121 @@
+"""Counting probes directly through bpf(2): no compiler, kernel headers or tracefs."""
+
+import ctypes
+import errno
+import os
+import platform
+import re
+import struct
+from array import array
+from pathlib import Path
+
+from lucretius.collection.sensors.usdt import Sites
+from lucretius.errors import LucretiusError, require
+
+# From the kernel's include/uapi/linux/bpf.h.
+MAP_CREATE, MAP_LOOKUP_ELEM, PROG_LOAD, LINK_CREATE = 0, 1, 5, 28
+MAP_TYPE_PERCPU_ARRAY, PROG_TYPE_KPROBE, TRACE_UPROBE_MULTI = 6, 2, 48
+HELPER_MAP_LOOKUP_ELEM, HELPER_GET_ATTACH_COOKIE = 1, 174
+SYSCALLS = {"x86_64": 321, "aarch64": 280}
+OLDEST_KERNEL = (6, 10)  # before it, a link that is filtered by pid misses all threads but one
+NEEDS_PRIVILEGE = (
+    "Counting JVM events needs root, or CAP_BPF and CAP_PERFMON. "
+    "Run with sudo, or use features=unprivileged."
+)
+
+
+class BpfCounter:
+    """One per-CPU array of counts, and a program that adds 1 to the slot that a site names."""
+
+    def __init__(self, slots: int) -> None:
+        release = tuple(map(int, re.findall(r"\d+", platform.release())[:2]))
+        require(
+            platform.system() == "Linux"
+            and platform.machine() in SYSCALLS
+            and release >= OLDEST_KERNEL,
+            "The bpf back end needs Linux 6.10 or later on x86-64 or ARM64. Use the bcc back end.",
+        )
+        self._slots = slots
+        self._counts = array("Q", bytes(8 * slots * _possible_cpus()))
+        self._open: list[int] = []
+        try:
+            self._map = self._create(MAP_CREATE, "4I", MAP_TYPE_PERCPU_ARRAY, 4, 8 * slots, 1)
+            code, licence = array("Q", _program(self._map, slots)), array("B", b"\0")
+            self._program = self._create(
+                PROG_LOAD, "2I2Q24x16s4xI", PROG_TYPE_KPROBE, len(code), _at(code), _at(licence),
+                b"lucretius", TRACE_UPROBE_MULTI,
+            )  # fmt: skip
+        except LucretiusError:
+            self.close()
+            raise
+
+    def attach(self, libjvm: Path, sites: Sites, pid: int) -> None:
+        path = array("B", os.fsencode(libjvm) + b"\0")
+        offsets, cookies = (array("Q", column) for column in zip(*sites, strict=True))
+        self._create(
+            LINK_CREATE, "4I4Q3I", self._program, 0, TRACE_UPROBE_MULTI, 0,
+            _at(path), _at(offsets), 0, _at(cookies), len(sites), 0, pid,
+        )  # fmt: skip
+
+    def read(self) -> list[int]:
+        key = array("I", [0])
+        _bpf(MAP_LOOKUP_ELEM, "I4x2Q", self._map, _at(key), _at(self._counts))
+        return [sum(self._counts[slot :: self._slots]) for slot in range(self._slots)]
+
+    def close(self) -> None:
+        while self._open:
+            os.close(self._open.pop())
+
+    def _create(self, command: int, layout: str, *fields: int | bytes) -> int:
+        self._open.append(_bpf(command, layout, *fields))
+        return self._open[-1]
+
+
+def _program(counts: int, slots: int) -> list[int]:
+    def op(code: int, to: int = 0, source: int = 0, offset: int = 0, value: int = 0) -> int:
+        return int.from_bytes(struct.pack("<BBhi", code, source << 4 | to, offset, value), "little")
+
+    return [
+        op(0x85, value=HELPER_GET_ATTACH_COOKIE),  # r0 = the site's slot
+        op(0x35, 0, offset=12, value=slots),  # if r0 >= slots: return
+        op(0xBF, 6, 0),  # r6 = r0
+        op(0x67, 6, value=3),  # r6 *= 8
+        op(0x62, 10, offset=-4),  # key = 0
+        op(0xBF, 2, 10),
+        op(0x07, 2, value=-4),  # r2 = &key
+        op(0x18, 1, 1, value=counts),  # r1 = the map, which takes two instructions
+        op(0x00),
+        op(0x85, value=HELPER_MAP_LOOKUP_ELEM),  # r0 = this CPU's counts
+        op(0x15, 0, offset=3),  # if not r0: return
+        op(0x0F, 0, 6),  # r0 += r6
+        op(0xB7, 1, value=1),
+        op(0xDB, 0, 1),  # *r0 += 1, atomically, since a probe can be preempted
+        op(0xB7, 0),
+        op(0x95),  # return 0
+    ]
+
+
+_libc = ctypes.CDLL(None, use_errno=True)
+
+
+def _bpf(command: int, layout: str, *fields: int | bytes) -> int:
+    attributes = ctypes.create_string_buffer(struct.pack(f"={layout}", *fields), 128)
+    number = ctypes.c_long(SYSCALLS[platform.machine()])
+    result: int = _libc.syscall(number, ctypes.c_long(command), attributes, ctypes.c_long(128))
+    if result < 0:
+        cause = ctypes.get_errno()
+        require(cause != errno.EPERM, NEEDS_PRIVILEGE)
+        raise LucretiusError(
+            f"The kernel refused the probes ({os.strerror(cause)}). "
+            "Try the bcc back end, or use features=unprivileged."
+        )
+    return result
+
+
+def _at(buffer: "array[int]") -> int:
+    return buffer.buffer_info()[0]
+
+
+def _possible_cpus() -> int:
+    """The kernel returns a value for each CPU that could ever be present. This may be more."""
+    return int(re.findall(r"\d+", Path("/sys/devices/system/cpu/possible").read_text())[-1]) + 1

@@ -1,0 +1,85 @@
+"""Finding JVMs among the machine's processes, cheaply enough to do it many times a second."""
+
+import os
+import time
+from collections.abc import Container, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+YOUNG = 3.0  # seconds after its exec in which a process may still load a JVM
+RECHECK = 2.0  # seconds between looks at whether an older process has become another program
+
+
+@dataclass
+class _Candidate:
+    program: str = ""
+    since: float = 0.0
+    checked: float = 0.0
+
+
+class Finder:
+    """Chosen processes and their descendants, or with `everything` all that we may look into."""
+
+    def __init__(self) -> None:
+        self.everything = False
+        self._seen: set[int] = set()
+        self._roots: set[int] = set()
+        self._family: dict[int, _Candidate] = {}
+
+    def add(self, pid: int) -> None:
+        self._roots.add(pid)
+        self._family[pid] = _Candidate()
+        self._seen.clear()  # some of those passed over may descend from it
+
+    def jvms(self, known: Container[int]) -> Iterator[tuple[int, Path]]:
+        """The pid and libjvm.so of each JVM that is not yet `known`."""
+        self._update_family()
+        now = time.monotonic()
+        for pid, process in self._family.items():
+            young = now - process.since < YOUNG
+            if pid in known or not (young or now - process.checked > RECHECK):
+                continue
+            process.checked = now
+            with suppress(OSError):  # gone, another user's, or a kernel thread
+                program = os.readlink(f"/proc/{pid}/exe")  # noqa: PTH115
+                if program != process.program:
+                    process.program, process.since, young = program, now, True
+                if (young or pid in self._roots) and (library := mapped(pid, "/libjvm.so")):
+                    yield pid, library
+
+    def _update_family(self) -> None:
+        pids = {int(name) for name in os.listdir("/proc") if name.isdigit()}  # noqa: PTH208
+        new, self._seen = pids - self._seen - self._family.keys(), pids
+        if self.everything:
+            self._family |= {pid: _Candidate() for pid in pids - self._family.keys()}
+        elif new:
+            parents = {pid: _parent(pid) for pid in new}
+            while children := [pid for pid in parents if parents[pid] in self._family]:
+                for pid in children:
+                    self._family[pid] = _Candidate()
+                    del parents[pid]
+        for pid in self._family.keys() - pids:
+            del self._family[pid]
+            self._roots.discard(pid)
+
+
+def mapped(pid: int, part: str) -> Path | None:
+    """A file that the process has mapped, by a path that also reaches into its container."""
+    maps = os.fsdecode(Path(f"/proc/{pid}/maps").read_bytes())
+    if (at := maps.find(part)) < 0:
+        return None
+    line = maps[maps.rfind("\n", 0, at) + 1 : maps.find("\n", at)]
+    return Path(f"/proc/{pid}/root{line.split(maxsplit=5)[5]}")
+
+
+def stat_fields(stat: bytes) -> list[bytes]:
+    """The fields of /proc/PID/stat from the state on. The name before them may hold anything."""
+    return stat.rpartition(b")")[2].split()
+
+
+def _parent(pid: int) -> int:
+    try:
+        return int(stat_fields(Path(f"/proc/{pid}/stat").read_bytes())[1])
+    except (OSError, IndexError):
+        return 0

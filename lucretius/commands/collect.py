@@ -1,0 +1,107 @@
+"""`lucretius collect`: record a trace of workloads, or of the command after `--`."""
+
+import os
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from lucretius.collection.recording import record_command
+from lucretius.collection.workloads.jdk import find_jdk
+from lucretius.collection.workloads.recipes import command
+from lucretius.commands.live import live_source, machine_name, open_bench
+from lucretius.commands.settings.base import as_plain, out_folder
+from lucretius.commands.settings.collect import Settings
+from lucretius.commands.settings.platform import Gc
+from lucretius.commands.terminal import note, say, show_table
+from lucretius.errors import require
+from lucretius.reports.page import cell
+from lucretius.traces.provenance import Provenance
+from lucretius.traces.source import WorkloadEnded
+from lucretius.traces.writing import write_table
+from lucretius.tracking.runs import Run, tracked
+from lucretius.tracking.store import open_store
+
+ITERATIONS = 10
+G1 = Gc("g1", ["-XX:+UseG1GC"])
+
+
+def main(settings: Settings) -> int:
+    out = _out_file(settings.out)
+    subject = _command_name(settings) if settings.command else "workloads"
+    title = f"collect {subject} on {machine_name(settings.machine)}"
+    with tracked(open_store(), title, "collect") as run:
+        run.log_settings(as_plain(settings) | {"command": settings.command[:1]})  # no secrets
+        if settings.command:
+            trace, status = _collect_command(settings, out)
+        else:
+            trace, status = _collect_workloads(settings, out), 0
+        _publish(run, trace, out)
+    if status:
+        note(f"The command ended with status {status}.")
+    return status
+
+
+def _collect_workloads(settings: Settings, out: Path) -> pd.DataFrame:
+    rounds = settings.iterations or ITERATIONS
+    with live_source(settings if settings.gc.name else replace(settings, gc=G1)) as source:
+        for number in range(1, rounds + 1):
+            note(f"Iteration {number} of {rounds}{', after warm-up' if number == 1 else ''}")
+            for workload in source.workloads:
+                with suppress(WorkloadEnded):  # the source has told why
+                    source.run_iteration(workload)
+            require(source.bench.journal.records, "Every workload failed. Mend the causes above.")
+        trace = source.bench.table(source.bench.journal.records)
+        write_table(trace, out)
+    return trace
+
+
+def _collect_command(settings: Settings, out: Path) -> tuple[pd.DataFrame, int]:
+    chosen = settings.jdk
+    jdk = find_jdk(chosen.version, chosen.home) if chosen.version or chosen.home else None
+    recipe = command(settings.command, jdk, [*settings.gc.flags, *settings.workloads.flags])
+    with open_bench(settings, jdk, argv=settings.command) as bench:
+        name = _command_name(settings)
+        trace, status = record_command(bench, recipe, name, settings.iterations or 1)
+        write_table(trace, out)
+    return trace, status
+
+
+def _command_name(settings: Settings) -> str:
+    words = settings.command
+    program = words[words.index("-jar") + 1] if "-jar" in words[:-1] else words[0]
+    return settings.workload or Path(program).name
+
+
+def _out_file(out: Path | None) -> Path:
+    """Checked now, so that hours of collection do not end at a folder that cannot be written."""
+    if not out or out.suffix.lower() not in (".csv", ".parquet"):
+        out = out_folder(out, "collect") / "trace.csv"
+    out.parent.mkdir(parents=True, exist_ok=True)
+    require(
+        not out.is_dir() and os.access(out.parent, os.W_OK),
+        f"Cannot write {out}. Give a file in a folder that you can write to.",
+    )
+    return out
+
+
+def _publish(run: Run, trace: pd.DataFrame, out: Path) -> None:
+    provenance, metered = Provenance.of(trace), "power" in trace
+    label = str(provenance) if metered else f"features only, on {provenance.platform}"
+    source = provenance.power_source if metered else "none"
+    seconds = float(trace["duration"].sum())
+    run.log_trace(trace, provenance.platform, "trace")
+    run.log_values({"rows": len(trace), "collection_seconds": seconds, "power_source": source})
+    run.log_files([out], out.parent)
+    run.describe(f"{len(trace)} rows over {seconds:.0f} s: {label}.")
+    header = ["workload", "iterations", "rows", "seconds", "mean watts"]
+    show_table(header, [[str(name), *_summary(rows)] for name, rows in trace.groupby("workload")])
+    say(f"Wrote {out}: {label}")
+
+
+def _summary(rows: pd.DataFrame) -> list[str]:
+    known = rows.dropna(subset="power") if "power" in rows else rows[:0]
+    watts = known.eval("power * duration").sum() / known["duration"].sum() if len(known) else None
+    values = [rows["iteration"].nunique(), len(rows), rows["duration"].sum(), watts]
+    return [cell(value) for value in values]

@@ -1,0 +1,76 @@
+"""From the settings that name a machine to its recording."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+from omegaconf import OmegaConf
+
+from lucretius.collection.demo import demo_trace
+from lucretius.commands.launch import ROOT
+from lucretius.commands.reading import read
+from lucretius.commands.settings.data import Data
+from lucretius.commands.settings.platform import Gc, Jdk, Machine
+from lucretius.commands.settings.reading import Reading
+from lucretius.errors import require
+from lucretius.traces.datasets import cloudsuite, published
+from lucretius.traces.provenance import UNKNOWN, Provenance
+from lucretius.traces.table import feature_names
+
+CREDITS = {"cloudsuite": cloudsuite.CREDIT, "published": published.CREDIT}
+DEMO_SEED = 0  # the demo is one fixed data set, whatever the run's seed
+
+
+def from_file(path: Path, reading: Reading, machine: str | None = None) -> pd.DataFrame:
+    """A trace that does not name its machine is called after its file."""
+    trace = read(path, reading)
+    said = Provenance.of(trace)
+    return trace if said.machine != UNKNOWN else trace.assign(machine=machine or path.stem)
+
+
+def recording(data: Data, machine: Machine, gc: Gc, jdk: Jdk, reading: Reading) -> pd.DataFrame:
+    if machine.trace:
+        return from_file(machine.trace, reading, machine.name)
+    if data.name == "demo":
+        require(
+            machine.profile,
+            f"The demo has no machine {machine.name}. Add data=cloudsuite for one of its servers; "
+            "a machine of your own needs a trace or a profile in its YAML.",
+        )
+        trace = demo_trace(machine.name, machine.profile, gc.name, jdk.version, DEMO_SEED)
+        return _chosen_features(trace, reading)
+    require(
+        machine.name in data.machines,
+        f"data={data.name} has no machine {machine.name}. "
+        f"Set source= and machine= to two of {', '.join(data.machines)}.",
+    )
+    require(jdk.version is None, f"data={data.name} has no choice of JDK. Leave jdk= out.")
+    if data.name == "published":
+        trace = published.load(machine.name, gc.name, data.cache, data.url)
+    else:
+        require(data.name == "cloudsuite", f"data={data.name} has no trace of {machine.name}.")
+        require(gc.name == "g1", "data=cloudsuite has no choice of GC. Leave gc= out.")
+        trace = cloudsuite.load(machine.name, data.cache, data.url)
+    return _chosen_features(trace, reading)
+
+
+def recordings_of(data: Data) -> dict[str, pd.DataFrame]:
+    """Each machine of the data set, under its default GC and JDK."""
+    return {
+        name: recording(data, _built_in(name), Gc("g1"), Jdk(), Reading()) for name in data.machines
+    }
+
+
+def _built_in(name: str) -> Machine:
+    described = OmegaConf.merge(Machine, OmegaConf.load(ROOT / "conf" / "machine" / f"{name}.yaml"))
+    machine = OmegaConf.to_object(described)
+    assert isinstance(machine, Machine)
+    return replace(machine, name=name)
+
+
+def _chosen_features(trace: pd.DataFrame, reading: Reading) -> pd.DataFrame:
+    features = feature_names(trace)
+    unknown = {*(reading.features or ()), *reading.exclude} - {*features}
+    require(not unknown, f"The data has no feature {', '.join(sorted(unknown))}. Check `read`.")
+    kept = {*(reading.features or features)} - {*reading.exclude}
+    return trace.drop(columns=[name for name in features if name not in kept])

@@ -1,0 +1,76 @@
+"""A recording, and its replay as a source of iterations."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from lucretius.traces.source import Iteration, WorkloadEnded
+from lucretius.traces.table import ITERATION, training_rows
+
+log = logging.getLogger(__name__)
+KEPT_FROM_WARMUP = 4  # iterations that a short recording keeps, whatever the warm-up
+
+
+@dataclass(frozen=True)
+class Recording:
+    rows: pd.DataFrame
+    warmup_seconds: Mapping[str, float]
+
+    @classmethod
+    def of(cls, trace: pd.DataFrame, warmup: int) -> Self:
+        """Set each workload's first iterations aside, and keep what they cost.
+
+        Blocks of rows that stand in for iterations have no warm-up. Where numbering starts above
+        1, the collector has already discarded the first ones, and each costs the usual time.
+        """
+        rows = training_rows(trace)
+        if "iteration" not in trace:
+            return cls(rows, {})
+        names = trace["workload"].astype(str) if "workload" in trace else rows["workload"][0]
+        repeats = trace.assign(workload=names).groupby("workload")["iteration"].nunique()
+        cost, cold, short = {}, [], []
+        for workload, own in rows[rows["workload"].map(repeats) > 1].groupby("workload"):
+            seconds = own.groupby("iteration")["duration"].sum()
+            absent = int(np.clip(seconds.index[0] - 1, 0, warmup))
+            first = seconds.iloc[: min(warmup - absent, max(len(seconds) - KEPT_FROM_WARMUP, 0))]
+            cost[workload] = float(first.sum() + absent * seconds.median())
+            cold += list(own.index[own["iteration"].isin(first.index)])
+            short += [workload] * (absent + len(first) < warmup)
+        if short:
+            log.warning("%d workloads have too few iterations for warmup=%d", len(short), warmup)
+        return cls(rows.drop(cold), cost)
+
+    def split(self, share: float, seed: int) -> tuple[Self, Self]:
+        """Whole iterations at random: the rest, and `share` of each workload that has two."""
+        order = self.rows[ITERATION].drop_duplicates().sample(frac=1, random_state=seed)
+        workloads = order.groupby("workload")
+        count = workloads["iteration"].transform("size")
+        wanted = np.minimum(np.maximum(np.round(share * count), 1), count - 1)
+        chosen = pd.MultiIndex.from_frame(order[workloads.cumcount() < wanted])
+        taken = pd.MultiIndex.from_frame(self.rows[ITERATION]).isin(chosen)
+        return replace(self, rows=self.rows[~taken]), replace(self, rows=self.rows[taken])
+
+
+class Replay:
+    """Gives each workload's iterations in a seeded random order, since a recording drifts."""
+
+    def __init__(self, recording: Recording, seed: int) -> None:
+        rng = np.random.default_rng(seed)
+        self._rows = recording.rows
+        self._warmup = dict(recording.warmup_seconds)
+        self._left: dict[str, list[np.ndarray]] = {}
+        for (workload, _), positions in sorted(self._rows.groupby(ITERATION).indices.items()):
+            self._left.setdefault(workload, []).append(positions)
+        for left in self._left.values():
+            rng.shuffle(left)
+        self.workloads = list(self._left)
+
+    def run_iteration(self, workload: str) -> Iteration:
+        if not self._left[workload]:
+            raise WorkloadEnded("the recording ran out")
+        rows = self._rows.iloc[self._left[workload].pop()]
+        return Iteration(rows, float(rows["duration"].sum()) + self._warmup.pop(workload, 0.0))
