@@ -9,7 +9,7 @@ MLFLOW_SCHEMES = ("models:/", "runs:/")
 
 
 def load(model: str | Path) -> PowerModel:
-    """Open a model folder, ours or the paper's authors', or an MLflow URI (`models:/NAME@ALIAS`)."""
+    """Open a model folder, ours or the paper's authors', or a URI such as `models:/NAME@ALIAS`."""
     if str(model).startswith(MLFLOW_SCHEMES):
         from lucretius.tracking.models import load_logged  # MLflow takes seconds to import
 

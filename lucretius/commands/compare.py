@@ -55,7 +55,8 @@ def nodes_of(settings: Settings) -> dict[str, pd.DataFrame]:
         len(files) == 1 or not settings.read.meter_log,
         "read.meter_log belongs to one trace. Give a single file as trace=FILE.",
     )
-    stems, nodes = [file.stem for file in files], {}
+    stems = [file.stem for file in files]
+    nodes: dict[str, pd.DataFrame] = {}
     for file in files:
         name = file.stem if stems.count(file.stem) == 1 else str(file)
         trace = from_file(file, settings.read)

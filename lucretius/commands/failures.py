@@ -39,8 +39,8 @@ def explain(error: BaseException) -> str:
         return f"{_first_line(error)}. Add -m to sweep over several values."
     cause = error.__cause__ or error.__context__
     if isinstance(error, HydraException) and isinstance(cause, OmegaConfBaseException):
-        where = re.match(r"In '(.*?)'", str(error))
-        return (f"In {where[1]}.yaml: " if where else "") + explain(cause)
+        file = re.match(r"In '(.*?)'", str(error))
+        return (f"In {file[1]}.yaml: " if file else "") + explain(cause)
     if isinstance(error, OmegaConfBaseException) and error.full_key:
         if "Missing mandatory value" in str(error) or "missing mandatory" in str(error):
             return f"{error.full_key} is needed. Add {error.full_key}=VALUE."

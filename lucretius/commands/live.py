@@ -68,9 +68,9 @@ def open_bench(
             watts = {"power_source": meter.power_source, "meter": meter.name, "scope": meter.scope}
             platform = replace(platform, **watts)
         work = asdict(settings.workloads) | {"timeout": None}
-        same = [platform, jdk, kinds, events, argv, work, settings.meter, settings.machine.profile]
-        same += [settings.gc.flags, settings.interval, settings.warmup, settings.seed]
-        key = hashlib.sha256(repr(same).encode()).hexdigest()[:16]
+        what = [platform, jdk, kinds, events, argv, work, settings.meter, settings.machine.profile]
+        how = [settings.gc.flags, settings.interval, settings.warmup, settings.seed]
+        key = hashlib.sha256(repr((what, how)).encode()).hexdigest()[:16]
         with open_journal(JOURNALS / key) as journal, Reaper() as reaper:
             try:
                 yield Bench(sensors, meter, settings.interval, platform, journal, reaper)

@@ -29,7 +29,7 @@ Stage = Callable[[str], Progress]  # the progress display of a named stage
 
 def student_method(settings: Settings) -> Method:
     params = {"seed": settings.seed} | settings.student
-    family = families.make(params.pop("name"), **params)
+    family = families.make(str(params.pop("name")), **params)
     stopping = settings.stopping or ("evidence" if family.name == "auto" else "paper")
     rule = EvidenceRule() if stopping == "evidence" else PaperRule(settings.repeats)
     return Method(family, rule, settings.band, settings.max_iter, settings.seed, settings.budget)

@@ -81,7 +81,7 @@ def _recordings(
             f"The trace shares no feature with source={settings.source.name}. "
             "Give source_trace= or teacher=, or source=none to train a first model.",
         )
-        require_features(trace, features)
+        require_features(trace, tuple(features))
         trace = trace.drop(columns=[name for name in feature_names(trace) if name not in features])
     destination = Recording.of(trace, settings.warmup)
     if source and _events(source.rows) == _events(destination.rows):

@@ -4,7 +4,6 @@ import re
 import sys
 
 
-
 def plain(text: object) -> str:
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", str(text))
 

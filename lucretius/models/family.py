@@ -93,4 +93,4 @@ class Family(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
         return {key: np.asarray(value) for key, value in vars(self).items() if key.endswith("_")}
 
     def restore(self, state: Mapping[str, Array]) -> None:
-        vars(self).update({key: value for key, value in state.items() if key.endswith("_")})
+        self.__dict__.update({key: value for key, value in state.items() if key.endswith("_")})

@@ -1,4 +1,4 @@
-"""The model folder: a manifest, plain arrays, and the teacher's folder. See docs/model-format.md."""
+"""The model folder: a manifest, plain arrays and the teacher's folder. See docs/model-format.md."""
 
 import hashlib
 import io

@@ -5,6 +5,7 @@ import textwrap
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 BLUE, ORANGE, GREEN, RED, PURPLE, GREY = COLOURS = (
     "#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#8a8f98",
@@ -12,7 +13,7 @@ BLUE, ORANGE, GREEN, RED, PURPLE, GREY = COLOURS = (
 
 matplotlib.rcParams.update(
     {
-        "axes.prop_cycle": matplotlib.cycler(color=[*COLOURS, "#56b4e9", "#222", "#8c6d31", "y"]),
+        "axes.prop_cycle": cycler(color=[*COLOURS, "#56b4e9", "#222", "#8c6d31", "y"]),
         "axes.spines.top": False,
         "axes.spines.right": False,
         "font.size": 9,

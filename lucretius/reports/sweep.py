@@ -80,7 +80,9 @@ def sweep_report(title: str, jobs: list[Job], folder: Path) -> Report:
             figures.naive(workloads, names, label),
         ),
         *(
-            Section(f"shap_{role}", f"SHAP of the {role}s", "", figures.shap(shap, role, names, label))
+            Section(
+                f"shap_{role}", f"SHAP of the {role}s", "", figures.shap(shap, role, names, label)
+            )
             for role in ("student", "teacher")
         ),
         *_by_setting(settings, headline, label),

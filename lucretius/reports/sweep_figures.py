@@ -125,9 +125,10 @@ def _heat_maps(maps: dict[str, pd.DataFrame], names: pd.Series, label: str) -> F
         panel.set_title(title, fontsize=9)
         panel.set_yticks(range(len(grid)), [short(name, 44) for name in names[grid.index]])
         panel.set_xticks(range(grid.shape[1]), map(short, grid), rotation=40, ha="right")
-        for (row, column), value in np.ndenumerate(grid if grid.shape[1] <= 25 else []):
+        cells = np.asarray(grid if grid.shape[1] <= 25 else [], float)
+        for (row, column), value in np.ndenumerate(cells):
             if np.isfinite(value):
-                colour = "white" if image.norm(value) > 0.6 else "black"
+                colour = "white" if np.asarray(image.norm(value)) > 0.6 else "black"
                 digits = 0 if value >= 10 else 1 if grid.shape[1] > 14 else 2
                 text = f"{value:.{digits}f}"
                 panel.text(column, row, text, ha="center", va="center", size=6, color=colour)

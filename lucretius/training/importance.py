@@ -33,7 +33,7 @@ def sampled_shap(predict: Callable[[pd.DataFrame], Array], rows: pd.DataFrame, s
         path = np.where(changed, values, rng.permutation(values)).reshape(-1, width)
         watts = predict(pd.DataFrame(path, columns=rows.columns)).reshape(width + 1, count)
         shap += np.diff(watts, axis=0)[turn].T
-    return shap / PERMUTATIONS
+    return np.asarray(shap / PERMUTATIONS)
 
 
 def _shap(model: PowerModel, rows: pd.DataFrame, seed: int) -> Array:

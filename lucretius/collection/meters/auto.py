@@ -1,11 +1,16 @@
 """The first real meter that works on this machine."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from lucretius.collection.meters import Meter, hwmon, ipmi, rapl
 from lucretius.errors import LucretiusError
 
-LOCAL = {"rapl": rapl.open_meter, "hwmon": hwmon.open_meter, "ipmi": ipmi.open_meter}
+LOCAL: dict[str, Callable[..., Meter]] = {
+    "rapl": rapl.open_meter,
+    "hwmon": hwmon.open_meter,
+    "ipmi": ipmi.open_meter,
+}
 
 
 def open_meter(root: Path = Path("/")) -> Meter:

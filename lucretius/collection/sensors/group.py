@@ -36,7 +36,9 @@ def open_sensors(
 ) -> "Sensors":
     """Sensors of the `kinds` events, os and hsperf, which follow no JVM until they are told to."""
     check_choice(kinds, events, backend)
-    require(sys.platform == "linux", "Live features need Linux. Elsewhere, work on recorded traces.")
+    require(
+        sys.platform == "linux", "Live features need Linux. Elsewhere, work on recorded traces."
+    )
     if "events" not in kinds:
         return Sensors(kinds, (), None)
     return Sensors(kinds, tuple(dict.fromkeys(events)), choose_backend(backend))
@@ -115,7 +117,9 @@ class Sensors:
                 self._scan()
             before, self._last_read = self._last_read, _now()
             seconds = self._last_read - before
-            row = {"timestamp": time.time(), "duration": seconds} | dict.fromkeys(self.features, 0.0)
+            row = {"timestamp": time.time(), "duration": seconds} | dict.fromkeys(
+                self.features, 0.0
+            )
             row |= self._host.read(seconds) if self._host else {}
             self.jvms = list(self._followed.values())
             for jvm in self.jvms:
@@ -131,7 +135,7 @@ class Sensors:
             self._closed = True
             self._wake.set()
             for held in filter(None, [self._spare, *self._followed.values()]):
-                held.close()  # type: ignore[attr-defined]
+                held.close()
             self._spare, self._followed = None, {}
         self._closer.shutdown()
 
@@ -198,7 +202,9 @@ class Sensors:
 
     def _watch(self) -> None:
         while True:
-            self._wake.wait(min(max((_now() - self._last_news) / 20, SHORTEST_PAUSE), LONGEST_PAUSE))
+            self._wake.wait(
+                min(max((_now() - self._last_news) / 20, SHORTEST_PAUSE), LONGEST_PAUSE)
+            )
             with self._lock:
                 if self._closed:
                     return

@@ -31,9 +31,7 @@ class Host:
         return self._cpu() | self._disks() | self._network()
 
     def _cpu(self) -> Totals:
-        lines = {
-            line.split(maxsplit=1)[0]: line for line in self._lines("stat") if line[:1] == "c"
-        }
+        lines = {line.split(maxsplit=1)[0]: line for line in self._lines("stat") if line[:1] == "c"}
         self._cpus = max(sum(name.startswith("cpu") for name in lines) - 1, 1)
         if not {"cpu", "ctxt"} <= lines.keys():
             return {}

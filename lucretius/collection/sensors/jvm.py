@@ -13,8 +13,10 @@ from lucretius.collection.sensors.processes import mapped, stat_fields
 
 START_UP = 2.0  # seconds that a JVM may take to publish its counters
 _LEVELS = ("jvm_threads",)
-_COLLECTORS = {"G1": "g1", "Parallel": "parallel", "PS": "parallel", "Serial": "serial",
-               "Copy": "serial", "MSC": "serial", "Z": "zgc", "Shenandoah": "shenandoah"}  # fmt: skip
+_COLLECTORS = {
+    "G1": "g1", "Parallel": "parallel", "PS": "parallel", "Serial": "serial",
+    "Copy": "serial", "MSC": "serial", "Z": "zgc", "Shenandoah": "shenandoah",
+}  # fmt: skip
 
 
 class Jvm:

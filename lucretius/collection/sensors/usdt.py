@@ -65,7 +65,7 @@ def _read_notes(libjvm: Path) -> dict[str, list[int]]:
     from elftools.common.exceptions import ELFError  # slow to import, and only events need it
     from elftools.elf.elffile import ELFFile
 
-    offsets = defaultdict(list)
+    offsets: dict[str, list[int]] = defaultdict(list)
     try:
         with libjvm.open("rb") as file:
             elf = ELFFile(file)

@@ -48,7 +48,7 @@ class Jdk:
         return classes
 
     def _javac(self, *words: str | Path) -> None:
-        javac = [self.java, "-m", "jdk.compiler/com.sun.tools.javac.Main"]
+        javac = [str(self.java), "-m", "jdk.compiler/com.sun.tools.javac.Main"]
         done = subprocess.run([*javac, *words], capture_output=True, text=True, errors="replace")
         lines = (done.stderr + done.stdout).splitlines()
         cause = next((line for line in lines if re.search("error:|Exception", line)), lines[-1:])
