@@ -9,6 +9,7 @@ from pathlib import Path
 
 YOUNG = 3.0  # seconds after its exec in which a process may still load a JVM
 RECHECK = 2.0  # seconds between looks at whether an older process has become another program
+_FORKED_WITHOUT_EXEC = 0x40  # the kernel's PF_FORKNOEXEC
 
 
 @dataclass
@@ -45,7 +46,7 @@ class Finder:
                 program = os.readlink(f"/proc/{pid}/exe")  # noqa: PTH115
                 if program != process.program:
                     process.program, process.since, young = program, now, True
-                if (young or pid in self._roots) and (library := mapped(pid, "/libjvm.so")):
+                if (young or pid in self._roots) and (library := _own_libjvm(pid)):
                     yield pid, library
 
     def _update_family(self) -> None:
@@ -76,6 +77,16 @@ def mapped(pid: int, part: str) -> Path | None:
 def stat_fields(stat: bytes) -> list[bytes]:
     """The fields of /proc/PID/stat from the state on. The name before them may hold anything."""
     return stat.rpartition(b")")[2].split()
+
+
+def _own_libjvm(pid: int) -> Path | None:
+    """Between its fork and its exec, a JVM's child has the JVM's mappings, but is no JVM."""
+    fields = stat_fields(Path(f"/proc/{pid}/stat").read_bytes())
+    if int(fields[6]) & _FORKED_WITHOUT_EXEC:
+        with suppress(OSError):
+            if mapped(int(fields[1]), "/libjvm.so"):
+                return None
+    return mapped(pid, "/libjvm.so")
 
 
 def _parent(pid: int) -> int:
