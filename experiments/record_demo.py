@@ -1,6 +1,6 @@
 """Remakes the demo's recordings: `python experiments/record_demo.py [GC-JDK ...]`.
 
-Needs root, JDK 17 and JDK 25. Each of the eight takes two minutes.
+Needs root, JDK 17 and JDK 25. Each of the eight takes three minutes, best on a quiet machine.
 """
 
 import sys
@@ -14,35 +14,36 @@ from lucretius.commands.launch import ROOT
 from lucretius.commands.live import live_source
 from lucretius.commands.settings.collection import Collection, Workloads
 from lucretius.commands.settings.metering import Metering
-from lucretius.commands.settings.platform import Gc, Jdk, Machine
-from lucretius.traces import provenance
+from lucretius.commands.settings.platform import Gc, Jdk
+from lucretius.commands.settings.sensing import Features
+from lucretius.traces.events import EVENT_COLUMNS
 from lucretius.traces.writing import write_table
 
-ITERATIONS, INTERVAL = 40, 0.05
-ONE_PLUS_LOAD = {"idle": 1.0, "peak": 2, "curve": 1, "wake": 0, "noise": 0}
+ITERATIONS, INTERVAL, SECONDS, WARMUP = 40, 0.05, 0.235, 8
+COLUMNS = ["workload", "iteration", "timestamp", "duration", *EVENT_COLUMNS.values(), "load"]
 
 
-def record(gc: str, jdk: int) -> None:
+def record(gc: str, jdk: int) -> pd.DataFrame:
+    """The load is the recorded JVM's own CPU use, so other processes add nothing to it."""
     settings = Collection(
-        machine=Machine(profile=ONE_PLUS_LOAD),
         gc=Gc(gc, **yaml.safe_load((ROOT / f"conf/gc/{gc}.yaml").read_text())),
         jdk=Jdk(version=jdk),
-        meter=Metering("simulated"),
-        workloads=Workloads(bundled=BUNDLED),
+        meter=Metering("none"),
+        features=Features(kinds=["events", "hsperf"]),
+        workloads=Workloads(bundled=BUNDLED, seconds=SECONDS),
         interval=INTERVAL,
+        warmup=WARMUP,
     )
     with live_source(settings) as source:
         rounds = [source.run_iteration(name).rows for _ in range(ITERATIONS) for name in BUNDLED]
-        trace = pd.concat(rounds).drop(columns=list(provenance.COLUMNS))
-        trace["timestamp"] -= trace["timestamp"].min()
-        trace["load"] = trace.pop("power") - 1
-        trace = trace.sort_values(["workload", "timestamp"])
-        small = trace.astype(dict.fromkeys(trace.select_dtypes(float), "float32"))
-        write_table(small, demo.recording(gc, jdk))
+    trace = pd.concat(rounds).rename(columns={"jvm_cpu_usage": "load"})[COLUMNS]
+    trace["timestamp"] -= trace["timestamp"].min()
+    trace = trace.sort_values(["workload", "timestamp"])
+    return trace.astype(dict.fromkeys(trace.select_dtypes(float), "float32"))
 
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or [f"{gc}-{jdk}" for jdk in demo.JDKS for gc in demo.GCS]:
         print(f"Recording {name}", flush=True)
         collector, _, version = name.partition("-")
-        record(collector, int(version))
+        write_table(record(collector, int(version)), demo.recording(collector, int(version)))

@@ -7,7 +7,7 @@ import java.util.concurrent.Executors;
 
 /** Small jobs that pass through the queues of two thread pools. */
 final class Queues extends Workload {
-    private static final BigInteger PRIME = BigInteger.ONE.shiftLeft(521).subtract(BigInteger.ONE);
+    private static final BigInteger PRIME = BigInteger.ONE.shiftLeft(1279).subtract(BigInteger.ONE);
     private final ExecutorService signers = Executors.newFixedThreadPool(THREADS);
     private final ExecutorService printers = Executors.newFixedThreadPool(THREADS);
 
