@@ -1,18 +1,79 @@
 """Counting probes with BCC, for kernels too old for the direct route."""
 
+import os
+import platform
+import sys
+from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from lucretius.collection.sensors.usdt import Sites
-from lucretius.errors import LucretiusError
+from lucretius.errors import LucretiusError, require
+
+DEBIAN_PACKAGES = "/usr/lib/python3/dist-packages"
+_MODULES = Path("/lib/modules")
+_MAP = "BPF_PERCPU_ARRAY(counts, u64, {slots});"
+_FUNCTION = "int count{slot}(void *context) {{ counts.atomic_increment({slot}); return 0; }}"
 
 
 class BccCounter:
-    def __init__(self, slots: int) -> None:
-        raise LucretiusError("BCC is not available.")
+    """A per-CPU array of counts, and for each slot a function that adds 1 to it."""
 
-    def attach(self, libjvm: Path, sites: Sites, pid: int) -> None: ...
+    def __init__(self, slots: int) -> None:
+        require(os.geteuid() == 0, "The bcc back end needs root. Run with sudo.")
+        self._bcc = load_bcc()
+        lines = [_MAP.format(slots=slots), *(_FUNCTION.format(slot=n) for n in range(slots))]
+        try:
+            self._module = self._bcc.BPF(text="\n".join(lines), cflags=compiler_flags())
+            self._functions = [
+                self._module.load_func(f"count{slot}", self._bcc.BPF.KPROBE).fd
+                for slot in range(slots)
+            ]
+        except Exception as error:  # BCC raises nothing narrower
+            raise LucretiusError(
+                f"BCC cannot load a program ({error}). It needs the kernel's headers "
+                "(sudo apt install linux-headers-$(uname -r)), and in a container, --privileged."
+            ) from None
+        self._counts = self._module["counts"]
+        self._probes: list[int] = []
+
+    def attach(self, libjvm: Path, sites: Sites, pid: int) -> None:
+        """Through libbcc itself, which takes file offsets and, unlike `BPF`, needs no tracefs."""
+        for offset, slot in sites:
+            name = f"lucretius_{pid}_{offset:x}".encode()
+            where = (os.fsencode(libjvm), offset, pid, 0)
+            probe = self._bcc.lib.bpf_attach_uprobe(self._functions[slot], 0, name, *where)
+            require(probe >= 0, "The kernel refused BCC's probes. Use features=unprivileged.")
+            self._probes.append(probe)
 
     def read(self) -> list[int]:
-        return []
+        return [self._counts.sum(slot).value for slot in range(len(self._functions))]
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        while self._probes:
+            os.close(self._probes.pop())
+        self._module.cleanup()
+
+
+def load_bcc() -> Any:
+    """BCC comes from the distribution. PyPI's `bcc` is another project."""
+    sys.path.append(DEBIAN_PACKAGES)
+    try:
+        return import_module("bcc.libbcc") and import_module("bcc")
+    except (ImportError, OSError):
+        remedy = "Install it: sudo apt install python3-bpfcc linux-headers-$(uname -r)"
+        raise LucretiusError(f"There is no BCC. {remedy}") from None
+    finally:
+        sys.path.pop()
+
+
+def compiler_flags() -> list[str]:
+    """Where the running kernel has no headers, any others do: counting touches no structure."""
+    builds = sorted(_MODULES.glob("*/build"))
+    if builds and _MODULES / platform.release() / "build" not in builds:
+        build, common = builds[-1], builds[-1].with_name("source")  # Debian splits them in two
+        source = str(common if common.exists() else build)
+        if os.environ.setdefault("BCC_KERNEL_SOURCE", source) == source:
+            patterns = ("include", "**/include/generated", "**/include/generated/uapi")
+            return ["-w", *(f"-I{found}" for pattern in patterns for found in build.glob(pattern))]
+    return ["-w"]
