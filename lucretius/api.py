@@ -1,9 +1,17 @@
 """The public functions that join two layers."""
 
+import os
+import socket
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
+from lucretius.errors import require
 from lucretius.models.power_model import PowerModel
 from lucretius.models.published import is_published, load_published
+from lucretius.serving.estimates import Energy, Estimator
+from lucretius.serving.trust import Trust
+from lucretius.traces.provenance import Provenance
 
 MLFLOW_SCHEMES = ("models:/", "runs:/")
 
@@ -15,3 +23,40 @@ def load(model: str | Path) -> PowerModel:
 
         return load_logged(str(model))
     return load_published(Path(model)) if is_published(Path(model)) else PowerModel.load(model)
+
+
+@contextmanager
+def measure(
+    model: PowerModel | str | Path,
+    *,
+    interval: float = 1.0,
+    level: float = 0.9,
+    pids: Sequence[int] = (),
+) -> Iterator[Energy]:
+    """The machine's estimated energy over a block. Its values are NaN until the block has ended.
+
+        with lucretius.measure("model") as energy:
+            subprocess.run(["java", "-jar", "app.jar"])
+        print(energy.joules, energy.power_source)
+
+    It follows the JVMs of this process and its descendants, and those of `pids`.
+    """
+    from lucretius.collection.sampling import Sampler  # loading a model needs no sensors
+    from lucretius.serving.measuring import Window
+    from lucretius.serving.sensing import sensors_of
+
+    require(0.05 <= interval <= 60, f"interval={interval} is out of range. Give 0.05 to 60 s.")
+    name = "MODEL" if isinstance(model, PowerModel) else str(model)
+    estimator = Estimator(model if isinstance(model, PowerModel) else load(model), level)
+    energy = estimator.no_energy()
+    with sensors_of(estimator.model) as sensors:
+        for pid in (os.getpid(), *pids):
+            sensors.follow(pid)
+        window = Window(Sampler(sensors, None, interval), Provenance(machine=socket.gethostname()))
+        window.sampler.start()
+        try:
+            with window.recording():
+                yield energy
+        finally:  # a block that raises has used energy too
+            trust = Trust(name, estimator.model.provenance)
+            vars(energy).update(vars(window.energy(estimator, trust)))

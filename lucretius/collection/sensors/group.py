@@ -63,6 +63,12 @@ class Sensors:
         self._closed = False
         self._last_news = self._last_read = _now()
 
+    @property
+    def hidden(self) -> list[int]:
+        """The pids of JVMs that would be followed, if this user could look into them."""
+        with self._lock:
+            return self._finder.hidden
+
     def follow(self, pid: int) -> None:
         """Follow a JVM, and any JVM that descends from this process, now or later."""
         try:

@@ -17,6 +17,7 @@ class _Candidate:
     program: str = ""
     since: float = 0.0
     checked: float = 0.0
+    hidden: bool = False
 
 
 class Finder:
@@ -33,6 +34,11 @@ class Finder:
         self._family[pid] = _Candidate()
         self._seen.clear()  # some of those passed over may descend from it
 
+    @property
+    def hidden(self) -> list[int]:
+        """Other users' processes that are called java."""
+        return [pid for pid, process in self._family.items() if process.hidden]
+
     def jvms(self, known: Container[int]) -> Iterator[tuple[int, Path]]:
         """The pid and libjvm.so of each JVM that is not yet `known`."""
         self._update_family()
@@ -43,7 +49,11 @@ class Finder:
                 continue
             process.checked = now
             with suppress(OSError):  # gone, another user's, or a kernel thread
-                program = os.readlink(f"/proc/{pid}/exe")  # noqa: PTH115
+                try:
+                    program, process.hidden = os.readlink(f"/proc/{pid}/exe"), False  # noqa: PTH115
+                except PermissionError:
+                    process.hidden = _is_java(pid)
+                    continue
                 if program != process.program:
                     process.program, process.since, young = program, now, True
                 if (young or pid in self._roots) and (library := _own_libjvm(pid)):
@@ -87,6 +97,11 @@ def _own_libjvm(pid: int) -> Path | None:
             if mapped(int(fields[1]), "/libjvm.so"):
                 return None
     return mapped(pid, "/libjvm.so")
+
+
+def _is_java(pid: int) -> bool:
+    with open(f"/proc/{pid}/comm", "rb", buffering=0) as name:  # noqa: PTH123
+        return name.read(16) == b"java\n"
 
 
 def _parent(pid: int) -> int:

@@ -1,0 +1,5 @@
+defaults:
+  - base
+  - machine: local
+  - meter: none
+  - _self_

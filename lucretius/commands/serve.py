@@ -1,0 +1,44 @@
+"""`lucretius serve`: this machine's estimated power, for Prometheus and for applications."""
+
+import math
+import time
+from contextlib import suppress
+
+from lucretius.api import load
+from lucretius.collection.sampling import Sampler
+from lucretius.commands.metered import metered
+from lucretius.commands.settings.serve import Settings
+from lucretius.commands.terminal import say
+from lucretius.serving.estimates import Estimator
+from lucretius.serving.monitor import Monitor
+from lucretius.serving.recorder import Recorder
+from lucretius.serving.sensing import in_trace, sensors_of
+from lucretius.serving.server import listening
+from lucretius.serving.trust import Drift, Trust
+
+
+def main(settings: Settings) -> None:
+    model = load(settings.model)
+    estimator, trust = Estimator(model, settings.level), Trust(settings.model, model.provenance)
+    with metered(settings) as (meter, here), sensors_of(model, settings.backend) as sensors:
+        compared = meter and trust.comparable(meter.scope)
+        drift = Drift(settings.drift_window, settings.drift_limit) if compared else None
+        monitor = Monitor(estimator, trust, here, drift, settings.interval)
+        for pid in settings.pids:
+            sensors.follow(pid)
+        if not settings.pids:
+            sensors.follow_all()
+        with listening(monitor, settings.host, settings.port) as address:
+            features = in_trace(dict.fromkeys(sensors.features, 0))
+            columns = ["timestamp", "duration", *features, *(["power"] if meter else [])]
+            recorder = Recorder(settings.record, columns) if settings.record else None
+            end = time.monotonic() + (settings.seconds or math.inf)
+
+            def until(seconds: float) -> bool:
+                time.sleep(max(min(seconds, end - time.monotonic()), 0))
+                return time.monotonic() >= end
+
+            with suppress(KeyboardInterrupt, SystemExit):  # a signal is how a server ends well
+                say(f"Serving {address}/metrics and /power, from a model of {model.provenance}")
+                say(f"Meter: {here}" if meter else "No meter, so drift cannot be seen.")
+                monitor.run(Sampler(sensors, meter, settings.interval), until, recorder)

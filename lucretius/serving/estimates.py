@@ -1,0 +1,98 @@
+"""A model's watts for rows of a trace, and the joules that they add up to. Unknown is NaN."""
+
+import logging
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from lucretius.errors import LucretiusError, require
+from lucretius.models.family import Array
+from lucretius.models.power_model import PowerModel
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Energy:
+    """Of the whole machine over one run. There are no joules if any row has no estimate."""
+
+    power_source: str
+    scope: str
+    level: float  # of the interval
+    joules: float = math.nan
+    joules_low: float = math.nan
+    joules_high: float = math.nan
+    dynamic_joules: float = math.nan  # the part above idle
+    mean_watts: float = math.nan  # this and the rest are over the rows that have an estimate
+    peak_watts: float = math.nan
+    known_joules: float = math.nan
+    seconds: float = math.nan
+    unknown_seconds: float = math.nan
+    unfamiliar_seconds: float = math.nan
+    meter_joules: float = math.nan  # this and the errors are over the rows that have both
+    energy_error: float = math.nan
+    interval_mape: float = math.nan
+
+
+class Estimator:
+    """A model at one level of confidence. What it is too little calibrated to say is NaN."""
+
+    def __init__(self, model: PowerModel, level: float = 0.9) -> None:
+        require(0 < level < 1, f"level={level} is out of range. Give a fraction, such as 0.9.")
+        self.model, self.level = model, level
+        self.idle_watts = model.idle_watts or math.nan  # the paper's own models record none
+        self._told: set[str] = set()
+
+    def rows(self, trace: pd.DataFrame) -> dict[str, Array]:
+        """The columns `watts`, `watts_low`, `watts_high` and `unfamiliar`, which is 1 or 0."""
+        watts = self.model.predict(trace)
+        low = high = unfamiliar = np.full(len(trace), np.nan)
+        try:
+            unfamiliar = np.where(np.isnan(watts), np.nan, self.model.unfamiliar(trace))
+            low, high = self.model.predict_interval(trace, self.level)
+        except LucretiusError as lack:
+            self._tell(lack)
+        return {"watts": watts, "watts_low": low, "watts_high": high, "unfamiliar": unfamiliar}
+
+    def energy(self, trace: pd.DataFrame, rows: dict[str, Array]) -> Energy:
+        """Of a trace as one run, from its `rows`."""
+        energy = self.no_energy()
+        watts, seconds = rows["watts"], trace["duration"].to_numpy(float)
+        timed = np.isfinite(seconds) & (seconds > 0)
+        known = timed & np.isfinite(watts)
+        energy.seconds = float(seconds[timed].sum())
+        energy.unknown_seconds = float(seconds[timed & ~known].sum())
+        if not known.any():
+            return energy
+        energy.known_joules = float(watts[known] @ seconds[known])
+        energy.mean_watts = float(energy.known_joules / seconds[known].sum())
+        energy.peak_watts = float(watts[known].max())
+        energy.unfamiliar_seconds = float(rows["unfamiliar"][known] @ seconds[known])
+        if known.all():
+            energy.joules = energy.known_joules
+            energy.dynamic_joules = float(np.maximum(watts - self.idle_watts, 0) @ seconds)
+            try:
+                energy.joules_low, energy.joules_high = self.model.energy_interval(
+                    trace, self.level
+                )
+            except LucretiusError as lack:
+                self._tell(lack)
+        if "power" in trace:
+            power = trace["power"].to_numpy(float)
+            if (both := known & np.isfinite(power) & (power > 0)).any():
+                watts, power, seconds = watts[both], power[both], seconds[both]
+                energy.meter_joules = float(power @ seconds)
+                energy.energy_error = float(abs(watts @ seconds / energy.meter_joules - 1))
+                energy.interval_mape = float(np.mean(abs(watts / power - 1)))
+        return energy
+
+    def no_energy(self) -> Energy:
+        provenance = self.model.provenance
+        return Energy(provenance.power_source, provenance.scope, self.level)
+
+    def _tell(self, lack: LucretiusError) -> None:
+        if str(lack) not in self._told:
+            self._told.add(str(lack))
+            log.warning("Some intervals are left out. %s", lack)

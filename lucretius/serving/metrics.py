@@ -1,0 +1,80 @@
+"""A monitor's current reading as Prometheus metrics. A value that is unknown has no sample."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from prometheus_client.core import CounterMetricFamily as Counter
+from prometheus_client.core import GaugeMetricFamily as Gauge
+from prometheus_client.core import InfoMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from lucretius.serving.monitor import Monitor
+from lucretius.serving.trust import PARTS
+from lucretius.traces.provenance import SIMULATED
+
+LONGEST_LABEL = 200
+Sample = tuple[dict[str, str], float | None]
+
+
+class Metrics(Collector):
+    def __init__(self, monitor: Monitor) -> None:
+        self._monitor = monitor
+
+    def collect(self) -> Iterator[Metric]:
+        monitor, now = self._monitor, self._monitor.current()
+        model, level = monitor.estimator.model, monitor.estimator.level
+        source = {"power_source": model.provenance.power_source}
+        bound = source | {"level": f"{level:g}"}
+        meter = {"power_source": monitor.here.power_source, "scope": monitor.here.scope}
+        both = {"power_source": SIMULATED} if monitor.here.simulated else source
+        jvms = [(source | {"pid": str(jvm.pid), "name": jvm.name}, jvm) for jvm in now.jvms]
+        sampled = now.differs is not None
+
+        about = {"model": monitor.trust.name, "family": model.student.name}
+        about = {name: _label(text) for name, text in (about | asdict(model.provenance)).items()}
+        yield InfoMetricFamily("lucretius_model", "The model, and what it was trained on.", about)
+        table: dict[tuple[str, str], list[Sample]] = {
+            ("power_watts", "The machine's estimated power over the last interval."):
+                [(source, now.watts)],
+            ("power_low_watts", "The lower bound of the estimate."): [(bound, now.watts_low)],
+            ("power_high_watts", "The upper bound of the estimate."): [(bound, now.watts_high)],
+            ("energy_joules_total", "The machine's estimated energy."): [(source, now.joules)],
+            ("idle_power_watts", "The part that the machine draws at rest."):
+                [(source, now.idle_watts)],
+            ("dynamic_power_watts", "The part above idle."): [(source, now.dynamic_watts)],
+            ("jvm_power_watts", "A JVM's share of dynamic power, by CPU time."):
+                [(labels, jvm.watts) for labels, jvm in jvms],
+            ("jvm_energy_joules_total", "A JVM's share of dynamic energy, by CPU time."):
+                [(labels, jvm.joules) for labels, jvm in jvms],
+            ("remainder_power_watts", "The dynamic power that is no followed JVM's."):
+                [(source, now.remainder_watts)],
+            ("input_unfamiliar", "1 if the features are unlike any that the model learned from."):
+                [({}, now.unfamiliar)],
+            ("platform_differs", "1 if this part of the platform is not the model's."):
+                [({"part": part}, part in (now.differs or ())) for part in PARTS if sampled],
+            ("meter_power_watts", "What the meter reads."): [(meter, now.meter_watts)],
+            ("model_error_ratio", "Estimated over metered energy in the drift window, less 1."):
+                [(both, now.error)],
+            ("model_drift", "1 if the model's error is past the limit."): [(both, now.drift)],
+            ("up", "1 if there is a current estimate."): [({}, not math.isnan(now.watts))],
+            ("known_seconds_total", "Time that has an estimate."): [({}, monitor.known_seconds)],
+            ("unknown_seconds_total", "Time in which the features could not be read."):
+                [({}, monitor.unknown_seconds)],
+            ("jvms", "JVMs that are followed."): [({}, len(jvms) if sampled else None)],
+            ("hidden_jvms", "JVMs that this user may not look into."): [({}, now.hidden_jvms)],
+        }  # fmt: skip
+        for (name, meaning), samples in table.items():
+            kind = Counter if name.endswith("_total") else Gauge
+            family = kind(f"lucretius_{name}", meaning)
+            for labels, value in samples:
+                if value is not None and not math.isnan(value):
+                    texts = {key: _label(text) for key, text in labels.items()}
+                    family.add_sample(f"lucretius_{name}", texts, float(value))
+            if family.samples:
+                yield family
+
+
+def _label(text: str) -> str:
+    """The client escapes quotes and line ends, but fails on bytes that were never UTF-8."""
+    return text[:LONGEST_LABEL].encode(errors="replace").decode()

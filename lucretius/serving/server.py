@@ -1,0 +1,87 @@
+"""HTTP: `/metrics` for Prometheus, and `/power` for an application that asks."""
+
+import math
+import socket
+import socketserver
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
+from http import HTTPStatus
+
+from prometheus_client import CollectorRegistry, MetricsHandler, ProcessCollector
+
+from lucretius.errors import LucretiusError
+from lucretius.serving.metrics import Metrics
+from lucretius.serving.monitor import Monitor
+from lucretius.serving.plain import as_json
+
+
+@contextmanager
+def listening(monitor: Monitor, host: str, port: int) -> Iterator[str]:
+    """Answers requests during the block, at the address yielded. Port 0 is any that is free."""
+    try:
+        server = _Server(monitor, host, port)
+    except (OSError, UnicodeError) as error:
+        cause = getattr(error, "strerror", "no such host")
+        raise LucretiusError(
+            f"Cannot listen on {host}, port {port}: {cause}. Choose another port= or host=."
+        ) from None
+    with server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://{f'[{host}]' if ':' in host else host}:{server.server_address[1]}"
+        finally:
+            server.shutdown()
+
+
+class _Server(socketserver.ThreadingTCPServer):  # HTTPServer would look its own name up in DNS
+    allow_reuse_address = daemon_threads = True
+    request_queue_size = 64
+
+    def __init__(self, monitor: Monitor, host: str, port: int) -> None:
+        self.monitor, registry = monitor, CollectorRegistry()
+        registry.register(Metrics(monitor))
+        ProcessCollector(registry=registry)
+        self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        super().__init__((host, port), _Handler.factory(registry))
+
+
+class _Handler(MetricsHandler):
+    server: _Server
+    timeout = 10
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):  # the client has left
+            super().handle()
+
+    def do_GET(self) -> None:
+        route = self.path.partition("?")[0]
+        if route == "/metrics":
+            super().do_GET()
+        elif route == "/power":
+            self._send_reading()
+        else:
+            self._send(HTTPStatus.NOT_FOUND, "text/plain", "Ask for /metrics or /power.\n")
+
+    def _send_reading(self) -> None:
+        monitor = self.server.monitor
+        reading, trained = monitor.current(), monitor.estimator.model.provenance
+        metered = not math.isnan(reading.meter_watts)
+        labels = {
+            "power_source": trained.power_source,
+            "scope": trained.scope,
+            "level": monitor.estimator.level,
+            "meter_power_source": monitor.here.power_source if metered else None,
+        }
+        status = HTTPStatus.SERVICE_UNAVAILABLE if math.isnan(reading.watts) else HTTPStatus.OK
+        self._send(status, "application/json", as_json(asdict(reading) | labels))
+
+    def _send(self, status: HTTPStatus, kind: str, text: str) -> None:
+        body = text.encode()
+        self.send_response(status)
+        self.send_header("Content-Type", kind)
+        self.send_header("Content-Length", str(len(body)))
+        self.send_header("Cache-Control", "no-store")
+        self.end_headers()
+        self.wfile.write(body)
