@@ -58,3 +58,31 @@ def lucretius_cli():
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def recorded(make_trace):
+    """Writes old.csv and new.csv, of two machines, into a folder."""
+
+    def write(folder):
+        folder.mkdir(exist_ok=True)
+        make_trace().to_csv(folder / "old.csv", index=False)
+        make_trace(idle=90, gain=1.6, seed=1).to_csv(folder / "new.csv", index=False)
+        return folder
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def runs_in():
+    """The runs of a folder's store, oldest first."""
+
+    def find(folder, experiment="lucretius", uri=None):
+        import lucretius.tracking  # noqa: F401 (turns MLflow's telemetry off)
+        from mlflow import MlflowClient  # isort: skip
+
+        client = MlflowClient(uri or f"sqlite:///{folder}/mlflow.db")
+        found = client.get_experiment_by_name(experiment).experiment_id
+        return client.search_runs([found], order_by=["start_time"])
+
+    return find

@@ -41,6 +41,8 @@ def explain(error: BaseException) -> str:
     if isinstance(error, HydraException) and isinstance(cause, OmegaConfBaseException):
         file = re.match(r"In '(.*?)'", str(error))
         return (f"In {file[1]}.yaml: " if file else "") + explain(cause)
+    if "is not a subclass of" in str(error):
+        return "A list or a single value stands where `key: value` lines belong. Mend the YAML."
     if isinstance(error, OmegaConfBaseException) and error.full_key:
         if "Missing mandatory value" in str(error) or "missing mandatory" in str(error):
             return f"{error.full_key} is needed. Add {error.full_key}=VALUE."

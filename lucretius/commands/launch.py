@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -20,35 +21,50 @@ _PACKAGE = Path(__file__).parents[1]
 ROOT = _PACKAGE if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent  # a wheel, or a checkout
 
 
+@dataclass(frozen=True)
+class Invocation:
+    name: str  # of the command, which a study may choose
+    line: CommandLine
+    settings: Any  # of a sweep, those of its first job; None where Hydra answers a flag itself
+
+
 def launch(name: str, words: list[str]) -> int:
     """Run `commands/NAME.py` on `commands/settings/NAME.py` and `conf/NAME.yaml`."""
+    call = prepare(name, words)
+
+    def through_hydra(job: Callable[[DictConfig], None], flags: list[str]) -> None:
+        os.environ["HYDRA_FULL_ERROR"] = "1"
+        sys.argv = [f"lucretius {call.name}", *flags, *call.line.overrides]
+        hydra.main(str(ROOT / "conf"), call.name, version_base="1.3")(job)()
+
+    if call.line.flags:
+        through_hydra(lambda _: None, call.line.flags)
+        return 0
+    if call.line.sweep:
+        varied = [o.get_key_element() for o in _parsed(call.line) if o.is_sweep_override()]
+        sweep = import_module("lucretius.commands.sweep")
+        return int(sweep.main(call.settings, varied, lambda job: through_hydra(job, ["-m"])))
+    return import_module(f"lucretius.commands.{call.name}").main(call.settings) or 0
+
+
+def prepare(name: str, words: list[str]) -> Invocation:
+    """Everything that can be checked before the work starts."""
     name, words = _with_experiment(name, words)
     schema = import_module(f"lucretius.commands.settings.{name}").Settings
     ConfigStore.instance().store("schema", schema)
     line = parse(words, schema)
-    overrides = [*line.overrides, _search_path(line)]
-
-    def through_hydra(job: Callable[[DictConfig], None], flags: list[str]) -> None:
-        os.environ["HYDRA_FULL_ERROR"] = "1"
-        sys.argv = [f"lucretius {name}", *flags, *overrides]
-        hydra.main(str(ROOT / "conf"), name, version_base="1.3")(job)()
-
-    if line.flags:  # such as --help, which Hydra answers itself
-        through_hydra(lambda _: None, line.flags)
-        return 0
+    line = replace(line, overrides=[*line.overrides, _search_path(line)])
+    if line.flags:
+        return Invocation(name, line, None)
     if line.sweep:
         require(name == "run", f"Only `run` sweeps. Call `lucretius {name}` once per value.")
-        parsed = OverridesParser.create().parse_overrides(overrides)
-        first = _rehearse(name, parsed)
-        varied = [override.get_key_element() for override in parsed if override.is_sweep_override()]
-        sweep = import_module("lucretius.commands.sweep")
-        return int(sweep.main(first, varied, lambda job: through_hydra(job, ["--multirun"])))
-    config = _compose(name, overrides)
+        return Invocation(name, line, _rehearse(name, _parsed(line)))
+    config = _compose(name, line.overrides)
     settings = typed(config, config.pop("hydra"))
     if line.command:
         require("command" in config, f"`lucretius {name}` takes no command after --. Remove it.")
         settings.command = line.command
-    return import_module(f"lucretius.commands.{name}").main(settings) or 0
+    return Invocation(name, line, settings)
 
 
 def typed(config: DictConfig, hydra_config: Any) -> Any:
@@ -65,6 +81,10 @@ def _compose(name: str, overrides: list[str]) -> DictConfig:
         config = hydra.compose(name, overrides, return_hydra_config=True)
     OmegaConf.set_struct(config, False)
     return config
+
+
+def _parsed(line: CommandLine) -> list[Override]:
+    return OverridesParser.create().parse_overrides(line.overrides)
 
 
 def _rehearse(name: str, overrides: list[Override]) -> Any:

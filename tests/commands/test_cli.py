@@ -1,0 +1,143 @@
+"""Words and YAML in, settings or one line out. Nothing here reaches a command's own work."""
+
+import subprocess
+import sys
+
+import pytest
+import yaml
+
+from lucretius.commands.cli import COMMANDS, main
+from lucretius.commands.launch import ROOT, prepare
+
+
+@pytest.fixture(autouse=True)
+def _empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def refusal(capsys, tmp_path):
+    def refused(*words):
+        with pytest.raises(SystemExit) as stop:
+            main(list(words))
+        (line,) = capsys.readouterr().err.splitlines()
+        assert stop.value.code
+        assert not (tmp_path / "mlflow.db").exists()
+        return line
+
+    return refused
+
+
+@pytest.mark.parametrize(
+    ("words", "says"),
+    [
+        ("run band=-1", "band=-1.0 is out of range"),
+        ("run band=nan", "band=nan is out of range"),
+        ("run band=2", "2% is band=0.02"),
+        ("run band=2%", "band"),
+        ("run band=0,02", "Add -m"),
+        ("run band=", "has no value"),
+        ("run bnad=0.02", "Did you mean band?"),
+        ("run Band=0.02", "Did you mean band?"),
+        ("run band 0.02", "key=value"),
+        ("run --band=0.02", "key=value"),
+        ("run max_iter=0", "out of range"),
+        ("run max_iter=1.5", "max_iter"),
+        ("run machine=muZ", "Choose local, muA"),
+        ("run source=muZ", "Choose local, muA"),
+        ("run gc=cms", "g1, parallel, serial, zgc"),
+        ("run student=svm", "gmdh"),
+        ("run student.depht=3 student=xgb", "depht"),
+        ("run trace=absent.csv", "does not exist"),
+        ("run teacher=absent", "does not exist"),
+        ("run stopping=never", "paper or evidence"),
+        ("run experiment=absent", "band"),
+        ("run -m student=xgb,svm", "no student 'svm'"),
+        ("run -m band=2,3", "2% is band=0.02"),
+        ("run -- java", "takes no command"),
+        ("ui -m port=1,2", "Only `run` sweeps"),
+        ("rnu", "Choose run"),
+    ],
+)
+def test_a_mistake_gets_one_line(refusal, words, says):
+    assert says in refusal(*words.split())
+
+
+def test_a_mistake_is_answered_before_anything_heavy_is_imported():
+    argv = [sys.executable, "-X", "importtime", "-m", "lucretius.run", "band=2"]
+    imported = subprocess.run(argv, capture_output=True, text=True).stderr.split()
+
+    assert "hydra" in imported
+    assert not {"numpy", "pandas", "mlflow", "sklearn"} & set(imported)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_lists_its_settings(command, lucretius_cli, tmp_path):
+    assert f"Usage: lucretius {command}" in lucretius_cli(tmp_path, command, "--help").stdout
+
+
+def test_every_choice_of_every_group_is_well_typed():
+    for file in (ROOT / "conf").glob("*/*.yaml"):
+        group, described = file.parent.name, yaml.safe_load(file.read_text())
+        key = "source" if file.stem == "none" and group == "machine" else group
+        needed = ["meter.url=https://127.0.0.1", "meter.command=[true]"] * (group == "meter")
+        settings = prepare("run", [f"{key}={file.stem}", *needed]).settings
+
+        chosen = getattr(settings, key)
+        given = chosen if isinstance(chosen, dict) else vars(chosen)
+        assert set(described) - {"defaults"} <= set(given), file
+
+
+@pytest.mark.parametrize(
+    "file", sorted(ROOT.glob("experiments/*.yaml")), ids=lambda file: file.stem
+)
+def test_every_study_composes(file):
+    job = prepare("run", [f"experiment={file.stem}", "seed=7"])
+
+    assert job.settings.seed == 7
+    assert job.name == "compare" or job.settings.study == file.stem
+
+
+def test_the_two_sides_are_set_apart():
+    words = "source=muC source_gc=serial source_jdk=25 machine=muD gc=zgc jdk=17"
+    got = prepare("run", words.split()).settings
+
+    assert (got.source.name, got.source_gc.name, got.source_jdk.version) == ("muC", "serial", 25)
+    assert (got.machine.name, got.gc.name, got.jdk.version) == ("muD", "zgc", 17)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        b"profile: {idle: 50}\n",
+        b"\xef\xbb\xbfprofile:\r\n  idle: 50\r\n",
+        b"---\n\n# mine\nprofile:\n    idle:   '50'  \n\n",
+    ],
+)
+def test_yaml_as_people_save_it(tmp_path, saved):
+    (tmp_path / "conf/machine").mkdir(parents=True)
+    (tmp_path / "conf/machine/mine.yaml").write_bytes(saved)
+
+    assert prepare("run", ["machine=mine"]).settings.machine.profile == {"idle": 50}
+
+
+@pytest.mark.parametrize(
+    ("name", "saved", "says"),
+    [
+        ("mine.yaml", b"Profile: {idle: 50}", "Profile"),
+        ("mine.yaml", b"profile:\n\tidle: 50", "Invalid YAML"),
+        ("mine.yaml", b"profile:\n  idle: 50,5", "50,5"),
+        ("mine.yaml", b"trace: a\ntrace: b", "duplicate key"),
+        ("mine.yaml", b"- trace", "key: value"),
+        ("mine.yaml", b"trace:new.csv", "trace:new.csv"),
+        ("mine.yaml", "description: é".encode("cp1252"), "UTF-8"),
+        ("mine.yaml", "description: x".encode("utf-16"), "UTF-8"),
+        ("mine.yml", b"description: x", "Rename"),
+        ("muA.yaml", b"description: x", "name of a built-in"),
+    ],
+)
+def test_yaml_that_cannot_be_trusted_is_refused(tmp_path, refusal, name, saved, says):
+    (tmp_path / "conf/machine").mkdir(parents=True)
+    (tmp_path / "conf/machine" / name).write_bytes(saved)
+
+    assert says in refusal("run", "machine=mine")

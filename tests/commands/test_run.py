@@ -1,0 +1,134 @@
+import html
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import lucretius
+
+PORT = ["run", "source_trace=old.csv", "trace=new.csv", "student=xgb", "band=0.02"]
+PROMISED = """energy_error_median energy_error_mean loop_energy_error_median interval_mape mae_watts
+naive_energy_error_median scaled_energy_error_median collection_seconds fit_seconds speedup
+speedup_same_band""".split()  # noqa: SIM905
+
+
+def result(folder):
+    return json.loads((folder / "result.json").read_text())
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory, recorded, lucretius_cli):
+    """A folder in which one port ran, and which was then moved."""
+    first = recorded(tmp_path_factory.mktemp("run") / "before")
+    done = lucretius_cli(first, *PORT, "out=first", "register=fleet")
+    return Path(shutil.move(first, first.with_name("moved to é"))), done
+
+
+def test_a_port_beats_its_teacher_and_reports_every_metric(project):
+    folder, done = project
+    metrics = result(folder / "first")
+
+    assert all(metrics[name] > 0 for name in PROMISED)
+    assert metrics["energy_error_median"] < 0.04 < 0.4 < metrics["naive_energy_error_median"]
+    assert metrics["power_source"] == "simulated"
+    assert "round 1" in done.stderr
+    assert f"{metrics['energy_error_median']:.2%} median" in done.stdout
+    assert "SIMULATED" in done.stdout
+
+
+def test_the_report_needs_no_other_file(project):
+    page = (project[0] / "first" / "report.html").read_text()
+
+    assert page.count("<img") == page.count('src="data:image/png') == 5
+    assert "://" not in page
+    assert "SIMULATED" in page
+
+
+def test_the_run_holds_its_settings_data_and_curves(project, runs_in):
+    run = runs_in(project[0])[0]
+
+    assert run.info.status == "FINISHED"
+    assert run.info.run_name == "old → new · xgb · band 2% · simulated"
+    assert run.data.params["band"] == "0.02"
+    assert run.data.metrics["speedup"] == result(project[0] / "first")["speedup"]
+    assert {"round/workloads_met", "stage/port_seconds"} <= set(run.data.metrics)
+    assert len({used.dataset.digest for used in run.inputs.dataset_inputs}) == 2
+
+
+def test_a_second_run_reuses_the_teacher_and_gives_the_same_result(project, lucretius_cli, runs_in):
+    folder = project[0]
+    done = lucretius_cli(folder, *PORT, "out=second")
+    first, second = runs_in(folder)[:2]
+    teachers = [r for r in runs_in(folder, "lucretius-shared") if r.data.tags["kind"] == "teacher"]
+
+    assert "Reusing the teacher" in done.stderr
+    assert first.data.tags["teacher_run_id"] == second.data.tags["teacher_run_id"]
+    assert [run.info.run_id for run in teachers] == [second.data.tags["teacher_run_id"]]
+    assert first.data.metrics["mae_watts"] == second.data.metrics["mae_watts"]
+
+    code = f"""
+import json, lucretius, lucretius.tracking, mlflow, pandas
+rows = pandas.read_csv("new.csv")
+mlflow.set_tracking_uri("sqlite:///mlflow.db")
+models = [mlflow.pyfunc.load_model("runs:/{first.info.run_id}/model")]
+models.append(lucretius.load("models:/fleet@newest"))
+print(json.dumps([list(model.predict(rows)) for model in models]))
+print(mlflow.artifacts.load_text("runs:/{first.info.run_id}/report.html")[:15])
+"""
+    clean = subprocess.check_output([sys.executable, "-c", code], cwd=folder, text=True)
+    watts, page = clean.splitlines()
+    expected = lucretius.load(folder / "first/model").predict(pd.read_csv(folder / "new.csv"))
+    np.testing.assert_array_equal(json.loads(watts), [expected, expected])
+    assert page.lower() == "<!doctype html>"
+
+
+def test_a_port_teaches_the_next_and_names_stay_text(project, make_trace, lucretius_cli, runs_in):
+    folder = project[0]
+    names = ["<script>alert(1)</script>", '=cmd|"a/../b"', "${oc.env:HOME} $x^$ 電力"]
+    trace = make_trace(idle=20, seed=2).assign(machine="<img src=x> ${y}")
+    trace["workload"] = trace["workload"].map(dict(zip(["w0", "w1", "w2"], names, strict=True)))
+    trace.to_csv(folder / "a, b=${c}.csv", index=False)
+    words = ["teacher=first/model", "trace=a, b=${c}.csv", "band=0", "max_iter=5", "out=third"]
+    done = lucretius_cli(folder, "run", *words, "baselines=false")
+
+    assert lucretius.load(folder / "third/model").teacher.teacher is not None
+    assert result(folder / "third")["energy_error_median"] < 0.04
+    assert "max_iter=5" in done.stdout
+    page = (folder / "third/report.html").read_text()
+    assert all(name in html.unescape(page) for name in names)
+    assert "<script" not in page
+    assert "<img src=x" not in page
+    assert "'=cmd" in (folder / "third/tables/workloads.csv").read_text()
+    assert "<" not in runs_in(folder)[-1].data.tags["mlflow.note.content"]
+
+
+def test_a_missing_feature_is_named(project, make_trace, lucretius_cli):
+    make_trace().drop(columns="disk").to_csv(project[0] / "less.csv", index=False)
+    done = lucretius_cli(project[0], "run", "teacher=first/model", "trace=less.csv", ok=False)
+
+    assert "lacks: disk" in done.stderr
+
+
+def test_a_machine_of_your_own_is_one_yaml_file(project, lucretius_cli):
+    folder = project[0]
+    (folder / "conf/machine").mkdir(parents=True)
+    (folder / "conf/machine/rack7.yaml").write_text("trace: new.csv\n")
+    lucretius_cli(folder, "run", "machine=rack7", "source=none", "student=linear", "out=own")
+
+    assert result(folder / "own")["machine"] == "rack7"
+    assert result(folder / "own")["naive_energy_error_median"] is None
+
+
+def test_the_first_command_works_with_no_java_and_says_that_it_is_simulated(tmp_path):
+    argv = [sys.executable, "-m", "lucretius.run", "machine=muB", "student=xgb", "band=0.02"]
+    done = subprocess.run(argv, cwd=tmp_path, env={"PATH": ""}, capture_output=True, text=True)
+    metrics = result(next(tmp_path.glob("outputs/run-*")))
+
+    assert done.returncode == 0
+    assert "These watts are SIMULATED" in done.stdout
+    assert metrics["energy_error_median"] < metrics["naive_energy_error_median"] / 3

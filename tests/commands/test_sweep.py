@@ -1,0 +1,52 @@
+import json
+
+import pandas as pd
+import pytest
+
+from lucretius.commands.launch import ROOT
+
+PORT = ["run", "source_trace=old.csv", "trace=new.csv", "out=swept"]
+
+
+def test_parallel_jobs_share_a_teacher_and_a_failed_one_stops_no_other(
+    tmp_path, recorded, lucretius_cli, runs_in
+):
+    varied = ["student=xgb,linear", "-m", "band=0.02,7", "hydra/launcher=joblib"]
+    done = lucretius_cli(recorded(tmp_path), *PORT, *varied, "hydra.launcher.n_jobs=2", ok=False)
+    parent, *children = runs_in(tmp_path)
+    summary = pd.read_csv(tmp_path / "swept/tables/summary.csv")
+    shared = [run.data.tags["kind"] for run in runs_in(tmp_path, "lucretius-shared")]
+
+    assert "job 1 (student=xgb band=7): band=7.0 is out of range" in done.stderr
+    assert (parent.info.status, parent.data.metrics["failed_jobs"]) == ("FAILED", 2)
+    assert [child.info.status for child in children] == ["FINISHED"] * 2
+    assert {child.data.tags["mlflow.parentRunId"] for child in children} == {parent.info.run_id}
+    assert sorted(shared) == ["baseline"] * 3 + ["teacher"]  # Algorithm 4, and each student alone
+
+    errors = {run.data.metrics["energy_error_median"]: run for run in children}
+    best = errors[min(errors)].data.params["student.name"]
+    assert summary["student"][0] == best
+    assert f"student={best} band=0.02" in parent.data.tags["mlflow.note.content"]
+    assert f"student={best} band=0.02" in done.stdout
+    assert (tmp_path / "swept/figures/summary.png").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("study", sorted(file.stem for file in ROOT.glob("experiments/*.yaml")))
+def test_each_study_runs_on_the_demo(study, tmp_path, lucretius_cli, runs_in):
+    short = ["repeats=1"] if study == "zhu" else ["max_iter=3"]
+    lucretius_cli(tmp_path, "run", f"experiment={study}", *short, "out=study")
+
+    assert json.loads((tmp_path / "study/result.json").read_text())["power_source"] == "simulated"
+    assert {run.info.status for run in runs_in(tmp_path)} == {"FINISHED"}
+    assert list(tmp_path.glob("study/figures/*.png"))
+
+
+@pytest.mark.slow
+def test_every_machine_collector_and_jdk_of_the_demo_runs(tmp_path, lucretius_cli):
+    every = ["machine=muA,muB,muC,muD", "gc=g1,parallel,serial,zgc", "jdk=17,25"]
+    lucretius_cli(tmp_path, "run", "-m", *every, "student=xgb", "baselines=false", "out=all")
+    summary = pd.read_csv(tmp_path / "all/tables/summary.csv")
+
+    assert len(summary) == 32
+    assert summary["error"].between(0, 0.1).all()
