@@ -1,8 +1,7 @@
-# Without gc=, workloads run under G1 and a command after -- keeps its own collector.
 defaults:
   - base
   - machine: local
-  - gc: null
+  - gc: default
   - jdk: default
   - meter: auto
   - features: events

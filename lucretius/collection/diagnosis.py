@@ -3,12 +3,18 @@
 import os
 import time
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Any
 
 from lucretius.collection.meters import open_meter
-from lucretius.collection.sensors import BACKENDS, backend_problem, jdk_problem, open_sensors
+from lucretius.collection.sensors import (
+    BACKENDS,
+    backend_problem,
+    choose_backend,
+    jdk_problem,
+    open_sensors,
+)
 from lucretius.collection.workloads.jdk import LEAST_VERSION, find_jdk, installed
 from lucretius.errors import LucretiusError
 
@@ -54,9 +60,17 @@ def jdks() -> Iterator[Finding]:
         yield Finding("jdk=default", False, str(error))
     for jdk in installed():
         if jdk.version >= LEAST_VERSION:
-            problem = jdk_problem(jdk.java)
-            found = f"{jdk.home} has probes{', and is the default' if jdk == default else ''}."
-            yield Finding(f"jdk={jdk.version}", not problem, problem or found)
+            problem = jdk_problem(jdk.java) or jdk.compiler_problem()
+            part = f"jdk={jdk.version}{' (default)' if jdk == default else ''}"
+            yield Finding(part, not problem, problem or f"{jdk.home} has probes and a compiler.")
+
+
+def best_features() -> str:
+    """Events, where a back end loads and the default JDK has their probes."""
+    with suppress(LucretiusError):
+        if choose_backend() and not jdk_problem(find_jdk().java):
+            return "events"
+    return "unprivileged"
 
 
 def privileges() -> Finding:

@@ -44,7 +44,7 @@ class Journal:
 
 @contextmanager
 def open_journal(folder: Path) -> Iterator[Journal]:
-    """The journal in `folder`, which is removed if the block succeeds and kept if it does not."""
+    """The journal in `folder`, which is kept only if the block fails with records in it."""
     folder.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(folder / "lock").acquire(blocking=False)
@@ -52,9 +52,10 @@ def open_journal(folder: Path) -> Iterator[Journal]:
         raise LucretiusError("The same collection is already running. Wait for it.") from None
     with lock:
         file = os.open(folder / "journal.jsonl", os.O_RDWR | os.O_CREAT, 0o644)
+        journal = Journal(folder, file)
         try:
-            yield Journal(folder, file)
+            yield journal
+            journal.records.clear()
         finally:
             os.close(file)
-            shutil.rmtree(folder / "scratch", ignore_errors=True)
-        shutil.rmtree(folder)
+            shutil.rmtree(journal.scratch if journal.records else folder, ignore_errors=True)

@@ -55,7 +55,7 @@ class LiveSource:
         self.bench, self.workloads = bench, list(recipes)
         self._recipes, self._warmup, self._timeout = recipes, warmup, timeout
         self._running: dict[str, Running] = {}
-        self._ended: dict[str, str] = {}
+        self.ended: dict[str, str] = {}  # workloads that crashed or hung, and how
         self._last = dict.fromkeys(recipes, warmup)
         self._stored: dict[str, deque[Record]] = {name: deque() for name in recipes}
         for record in bench.journal.records:
@@ -77,15 +77,15 @@ class LiveSource:
             self._stop(workload)
 
     def _collect(self, workload: str) -> Record:
-        if workload in self._ended:
-            raise WorkloadEnded(self._ended[workload])
+        if workload in self.ended:
+            raise WorkloadEnded(self.ended[workload])
         self.bench.journal.reserve()
         number, began = self._last[workload] + 1, time.monotonic()
         try:
             running = self._running.get(workload) or self._warm(workload)
             rows = without_stub(running.iterate(number), self.bench.interval)
         except WorkloadEnded as end:
-            self._ended[workload] = str(end)
+            self.ended[workload] = str(end)
             self._stop(workload)
             log.warning("Workload %s %s", workload, end)
             raise

@@ -1,12 +1,20 @@
-"""Recording the user's own command, which keeps its streams and its terminal."""
+"""Recording the user's own command, which keeps its streams and its terminal, or a running JVM.
 
+Each row is stored at once. Those of a run that was killed stay, as an iteration of their own.
+"""
+
+import logging
+import math
 import os
 import signal
-import subprocess
+import time
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 import pandas as pd
+import psutil
 
 from lucretius.collection.live import Bench
 from lucretius.collection.sampling import Sampler
@@ -15,47 +23,80 @@ from lucretius.collection.workloads.running import has_ended
 from lucretius.errors import require
 
 GRACE = 10  # seconds that the command has to stop by itself
+GLANCE = 0.1  # seconds between looks at whether a process that is not our child has ended
 
 
 def record_command(
     bench: Bench, recipe: Recipe, workload: str, iterations: int
 ) -> tuple[pd.DataFrame, int]:
-    """The trace and the last exit status. Ctrl-C or SIGTERM ends the recording, as for a server.
-
-    Each row is stored at once. Those of a run that was killed stay, as an iteration of their own.
-    """
-    records, status = bench.journal.records, 0
+    """The trace and the last exit status. Ctrl-C or SIGTERM ends the recording, as for a server."""
+    status = 0
     with bench.open_sensors() as sensors:
         sampler = Sampler(sensors, bench.meter, bench.interval)
-        while not status and sum(record["last"] for record in records) < iterations:
-            status = _run(bench, sampler, recipe, records[-1]["iteration"] + 1 if records else 1)
-    require(records, "The command was stopped before its first row. Let it run for longer.")
+        while not status and sum(record["last"] for record in bench.journal.records) < iterations:
+            status = _run(bench, sampler, recipe)
+    return _trace(bench, workload), status
+
+
+def record_process(
+    bench: Bench, pid: int, workload: str | None, seconds: float | None
+) -> pd.DataFrame:
+    """Until it ends, for `seconds`, or until Ctrl-C or SIGTERM. The process is left as it is."""
+    with bench.open_sensors() as sensors, suppress(KeyboardInterrupt, SystemExit):
+        sensors.follow(pid)
+        sampler = Sampler(sensors, bench.meter, bench.interval)
+        sampler.start()
+        deadline = time.monotonic() + (seconds or math.inf)
+        _store(bench, sampler, partial(_is_over, pid, deadline))
+    names = {name for record in bench.journal.records for name in record["name"] if name}
+    return _trace(bench, workload or "+".join(sorted(names)) or str(pid))
+
+
+def _run(bench: Bench, sampler: Sampler, recipe: Recipe) -> int:
+    environment = {**os.environ, **recipe.environment, **bench.reaper.mark(0)}
+    process = sampler.sensors.launch(recipe.argv, ready=sampler.start, env=environment)
+    bench.reaper.adopt(process.pid)
+    try:
+        _store(bench, sampler, partial(has_ended, process), lambda: process.returncode is not None)
+    except (KeyboardInterrupt, SystemExit) as stop:
+        process.terminate()
+        has_ended(process, GRACE)
+        return 128 + (signal.SIGINT if isinstance(stop, KeyboardInterrupt) else signal.SIGTERM)
+    return process.returncode if process.returncode >= 0 else 128 - process.returncode
+
+
+def _store(
+    bench: Bench, sampler: Sampler, until: Callable[[float], bool], last: Callable[[], bool] = bool
+) -> None:
+    journal = bench.journal
+    iteration = journal.records[-1]["iteration"] + 1 if journal.records else 1
+    for row in sampler.rows(until):
+        jvms = sampler.sensors.jvms
+        seen = {part: [getattr(jvm, part) for jvm in jvms] for part in ("name", "gc", "jdk")}
+        journal.append({"iteration": iteration, "last": last(), "rows": [row]} | seen)
+
+
+def _is_over(pid: int, deadline: float, seconds: float) -> bool:
+    due = min(time.monotonic() + seconds, deadline)
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(pid)
+        while process.status() != psutil.STATUS_ZOMBIE:
+            if (left := due - time.monotonic()) <= 0:
+                return due == deadline
+            time.sleep(min(left, GLANCE))
+    return True
+
+
+def _trace(bench: Bench, workload: str) -> pd.DataFrame:
+    """Labelled with the GC and JDK that the JVMs themselves report."""
+    records = bench.journal.records
+    require(records, "The recording was stopped before its first row. Let it run for longer.")
+    if not any(record["name"] for record in records):
+        logging.getLogger(__name__).warning("No JVM was seen, so only OS features say anything.")
     seen = {
         part: "+".join(sorted(values))
         for part in ("gc", "jdk")
         if (values := {value for record in records for value in record[part] if value})
     }
     bench = replace(bench, provenance=replace(bench.provenance, **seen))
-    return bench.table([record | {"workload": workload} for record in records]), status
-
-
-def _run(bench: Bench, sampler: Sampler, recipe: Recipe, iteration: int) -> int:
-    bench.journal.reserve()
-    environment = {**os.environ, **recipe.environment, **bench.reaper.mark(0)}
-    process = sampler.sensors.launch(recipe.argv, ready=sampler.start, env=environment)
-    bench.reaper.adopt(process.pid)
-    try:
-        for row in sampler.rows(partial(has_ended, process)):
-            jvms = sampler.sensors.jvms
-            platform = {"gc": [jvm.gc for jvm in jvms], "jdk": [jvm.jdk for jvm in jvms]}
-            last = process.returncode is not None
-            bench.journal.append({"iteration": iteration, "last": last, "rows": [row]} | platform)
-    except (KeyboardInterrupt, SystemExit) as stop:
-        _stop(process)
-        return 128 + (signal.SIGINT if isinstance(stop, KeyboardInterrupt) else signal.SIGTERM)
-    return process.returncode if process.returncode >= 0 else 128 - process.returncode
-
-
-def _stop(process: "subprocess.Popen[bytes]") -> None:
-    process.terminate()
-    has_ended(process, GRACE)
+    return bench.table([record | {"workload": workload} for record in records])

@@ -1,4 +1,4 @@
-"""`lucretius collect`: record a trace of workloads, or of the command after `--`."""
+"""`lucretius collect`: record a trace of workloads, of the command after `--`, or of a pid."""
 
 import os
 from contextlib import suppress
@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from lucretius.collection.recording import record_command
+from lucretius.collection.recording import record_command, record_process
 from lucretius.collection.workloads.jdk import find_jdk
 from lucretius.collection.workloads.recipes import command
-from lucretius.commands.live import live_source, machine_name, open_bench
+from lucretius.commands.live import live_source, machine_name, open_bench, without_secrets
 from lucretius.commands.settings.base import as_plain, out_folder
 from lucretius.commands.settings.collect import Settings
 from lucretius.commands.settings.platform import Gc
@@ -28,24 +28,30 @@ G1 = Gc("g1", ["-XX:+UseG1GC"])
 
 
 def main(settings: Settings) -> int:
+    require(
+        not (settings.pid and settings.command),
+        "pid= and a command each say what to record. Keep one.",
+    )
     out = _out_file(settings.out)
-    subject = _command_name(settings) if settings.command else "workloads"
+    subject = _command_name(settings) if settings.command else settings.pid or "workloads"
     title = f"collect {subject} on {machine_name(settings.machine)}"
     with tracked(open_store(), title, "collect") as run:
-        run.log_settings(as_plain(settings) | {"command": settings.command[:1]})  # no secrets
+        run.log_settings(without_secrets(as_plain(settings)))
         if settings.command:
             trace, status = _collect_command(settings, out)
+        elif settings.pid:
+            trace, status = _collect_process(settings, settings.pid, out), 0
         else:
-            trace, status = _collect_workloads(settings, out), 0
+            trace, status = _collect_workloads(settings, out, run), 0
         _publish(run, trace, out)
     if status:
         note(f"The command ended with status {status}.")
     return status
 
 
-def _collect_workloads(settings: Settings, out: Path) -> pd.DataFrame:
+def _collect_workloads(settings: Settings, out: Path, run: Run) -> pd.DataFrame:
     rounds = settings.iterations or ITERATIONS
-    with live_source(settings if settings.gc.name else replace(settings, gc=G1)) as source:
+    with live_source(settings if settings.gc.flags else replace(settings, gc=G1)) as source:
         for number in range(1, rounds + 1):
             note(f"Iteration {number} of {rounds}{', after warm-up' if number == 1 else ''}")
             for workload in source.workloads:
@@ -53,6 +59,17 @@ def _collect_workloads(settings: Settings, out: Path) -> pd.DataFrame:
                     source.run_iteration(workload)
             require(source.bench.journal.records, "Every workload failed. Mend the causes above.")
         trace = source.bench.table(source.bench.journal.records)
+        write_table(trace, out)
+    if failed := ", ".join(source.ended):
+        note(f"These workloads failed, for the causes above: {failed}.")
+        run.log_values({"failed_workloads": failed})
+    return trace
+
+
+def _collect_process(settings: Settings, pid: int, out: Path) -> pd.DataFrame:
+    with open_bench(settings, None, argv=[str(pid)]) as bench:
+        note(f"Recording process {pid}. Ctrl-C ends the recording, and leaves the process running.")
+        trace = record_process(bench, pid, settings.workload, settings.seconds)
         write_table(trace, out)
     return trace
 

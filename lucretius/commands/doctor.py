@@ -9,10 +9,8 @@ from lucretius.commands.terminal import say, show_table
 def main(settings: Settings) -> None:
     kinds = list(LOCAL) if settings.meter.kind == "auto" else [settings.meter.kind]
     meters = [diagnosis.meter(kind, **settings.meter.arguments()) for kind in kinds]
-    privileges = diagnosis.privileges()
-    findings = [*meters, *diagnosis.features(), privileges, *diagnosis.jdks()]
+    findings = [*meters, *diagnosis.features(), diagnosis.privileges(), *diagnosis.jdks()]
     rows = [[found.part, "yes" if found.works else "NO", found.detail] for found in findings]
     show_table(["part", "works", "detail"], rows)
     meter = next((found.part for found in meters if found.works), "meter=none")
-    features = "events" if privileges.works else "unprivileged"
-    say(f"\nTo record here: lucretius collect {meter} features={features}")
+    say(f"\nTo record here: lucretius collect {meter} features={diagnosis.best_features()}")

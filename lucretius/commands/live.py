@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from lucretius.collection.journal import open_journal
 from lucretius.collection.live import Bench, LiveSource
@@ -61,7 +62,7 @@ def open_bench(
     with chosen_meter(metering, settings.machine, settings.seed, settings.interval) as meter:
         platform = Provenance(
             machine=machine_name(settings.machine),
-            gc=settings.gc.name or UNKNOWN,
+            gc=settings.gc.name if settings.gc.flags else UNKNOWN,
             jdk=str(jdk.version) if jdk else UNKNOWN,
         )
         if meter:
@@ -94,6 +95,21 @@ def chosen_meter(
     finally:
         if meter:
             meter.close()
+
+
+def without_secrets(settings: dict[str, Any]) -> dict[str, Any]:
+    """Plain settings fit for a log: no arguments of commands, and no values of Java properties."""
+
+    def cleaned(key: str, value: Any) -> Any:
+        if isinstance(value, dict):
+            return without_secrets(value)
+        if isinstance(value, list) and key == "flags":
+            return [flag if flag.startswith("-X") else flag.partition("=")[0] for flag in value]
+        if isinstance(value, list) and key in ("command", "args"):
+            return value[:1] if key == "command" else []
+        return value
+
+    return {key: cleaned(key, value) for key, value in settings.items()}
 
 
 def machine_name(machine: Machine) -> str:

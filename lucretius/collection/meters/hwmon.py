@@ -1,5 +1,6 @@
 """A power sensor of the kernel's hwmon class, by default the ACPI power meter."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from lucretius.collection.meters import Meter
@@ -26,9 +27,8 @@ def open_meter(
             raise LucretiusError(f"Only root may read {file}. {remedy}") from None
 
     meter = Sampled("hwmon", scope, ask, every)
-    window = file.with_name(f"{file.name}_interval")  # beside an average, in milliseconds
-    if window.exists():
-        meter.period = int(window.read_text()) / 1000
+    with suppress(OSError, ValueError):  # an average may have its window beside it, in milliseconds
+        meter.period = int(file.with_name(f"{file.name}_interval").read_text()) / 1000
     return meter
 
 

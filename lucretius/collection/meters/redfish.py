@@ -33,7 +33,9 @@ class Service:
             return None
         host = self.address.netloc
         try:
-            url = self.address._replace(path=urlsplit(link).path, query="", fragment="").geturl()
+            url = self.address._replace(
+                path=urlsplit(str(link)).path, query="", fragment=""
+            ).geturl()
             reply = self.session.get(url, timeout=10)
             require(
                 reply.status_code not in (401, 403),
@@ -49,7 +51,7 @@ class Service:
 
     def watts(self, link: str | None, place: tuple[str | int, ...]) -> float | None:
         value = _dig(self.get(link), *place)
-        return None if value is None else float(value)
+        return float(value) if isinstance(value, int | float) else None
 
 
 def open_meter(

@@ -65,12 +65,8 @@ class Simulated(Meter):
     def __init__(
         self, profile: Profile, seed: int, busy: Callable[[], float], clock: Callable[[], float]
     ) -> None:
-        self._profile, self._rng, self._busy, self._clock = (
-            profile,
-            random.Random(seed),
-            busy,
-            clock,
-        )
+        self._profile, self._rng = profile, random.Random(seed)
+        self._busy, self._clock = busy, clock
         self._last = (busy(), clock())
 
     def read(self) -> float:

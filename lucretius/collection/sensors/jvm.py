@@ -48,10 +48,8 @@ class Jvm:
             self._cpu = time.clock_gettime(~self.pid << 3 | 2)  # as clock_getcpuclockid(3) has it
         except OSError:
             self.alive = False
-        if self.alive and not self._perfdata and self._young:
-            with suppress(OSError):
-                if path := mapped(self.pid, "/hsperfdata_"):
-                    self._perfdata = PerfData(str(path))
+        if self._young:
+            self._find_perfdata()
 
     @property
     def starting(self) -> bool:
@@ -62,6 +60,7 @@ class Jvm:
         used, self._cpu_before = self._cpu - self._cpu_before, self._cpu
         self.cpu_usage = min(used / seconds / (os.cpu_count() or 1), 1)
         if not (self.jdk and self.name):
+            self._find_perfdata()  # a busy machine may start a JVM slowly
             self._totals()  # reads the texts too
 
     def read_hsperf(self, seconds: float) -> dict[str, float] | None:
@@ -97,6 +96,12 @@ class Jvm:
     @property
     def _young(self) -> bool:
         return time.monotonic() - self._found < START_UP
+
+    def _find_perfdata(self) -> None:
+        if self.alive and not self._perfdata:
+            with suppress(OSError):
+                if path := mapped(self.pid, "/hsperfdata_"):
+                    self._perfdata = PerfData(str(path))
 
     def _totals(self) -> dict[str, float] | None:
         return self._perfdata.totals() if self._perfdata else None

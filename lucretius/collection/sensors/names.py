@@ -4,16 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 
 from lucretius.errors import require
+from lucretius.traces.events import EVENT_COLUMNS
 
 KINDS = ("events", "os", "hsperf")
 BACKENDS = ("bpf", "bcc")
-EVENTS = (
-    "thread__park", "thread__sleep", "gc", "vmops", "safepoint", "method__compile",
-    "compiled__method__load", "compiled__method__unload",
-    "SetIntField", "SetByteArrayRegion", "NewStringUTF", "NewString", "GetStringLength",
-    "GetObjectClass", "GetMethodID", "GetObjectArrayElement", "CallVoidMethod", "CallObjectMethod",
-    "IsInstanceOf", "GetEnv", "Throw", "ReleaseIntArrayElements", "GetByteArrayElements",
-)  # fmt: skip
+EVENTS = tuple(EVENT_COLUMNS)
 OS = (
     "cpu_usage", "cpu_kernel", "memory_usage", "context_switches",
     "disk_read_bytes", "disk_write_bytes", "net_in_bytes", "net_out_bytes",
@@ -52,7 +47,8 @@ def check_choice(kinds: Sequence[str], events: Sequence[str], backend: str) -> N
 
 def sensors_for(features: Iterable[str]) -> tuple[list[str], list[str]]:
     """The kinds and the events with which `open_sensors` gives a model's features."""
-    names = list(features)
+    event_of = {column: event for event, column in EVENT_COLUMNS.items()}
+    names = [event_of.get(name, name) for name in features]
     events = [name for name in names if is_event(name)]
     foreign = [name for name in names if name not in (*events, *OS, *HSPERF)]
     require(

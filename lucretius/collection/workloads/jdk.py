@@ -11,7 +11,7 @@ from pathlib import Path
 import platformdirs
 from filelock import FileLock
 
-from lucretius.errors import require
+from lucretius.errors import LucretiusError, require
 from lucretius.files import replacing
 
 SOURCES = Path(__file__).parent / "java"
@@ -33,6 +33,12 @@ class Jdk:
         path = os.pathsep.join([str(self.java.parent), *os.get_exec_path()])
         return {"JAVA_HOME": str(self.home), "PATH": path}
 
+    def compiler_problem(self) -> str | None:
+        """Workloads need a compiler for their driver. Debian's runtimes have one too."""
+        modules = subprocess.run([self.java, "--list-modules"], capture_output=True).stdout
+        remedy = f"Install a full JDK: sudo apt install openjdk-{self.version}-jdk-headless"
+        return None if b"jdk.compiler" in modules else f"{self.home} has no compiler. {remedy}"
+
     def compiled(self, part: str, library: Path | None = None) -> Path:
         """A cached folder with the classes of java/driver and java/PART."""
         sources = sorted({*SOURCES.glob("driver/*.java"), *SOURCES.glob(f"{part}/*.java")})
@@ -50,13 +56,14 @@ class Jdk:
     def _javac(self, *words: str | Path) -> None:
         javac = [str(self.java), "-m", "jdk.compiler/com.sun.tools.javac.Main"]
         done = subprocess.run([*javac, *words], capture_output=True, text=True, errors="replace")
-        lines = (done.stderr + done.stdout).splitlines()
-        cause = next((line for line in lines if re.search("error:|Exception", line)), lines[-1:])
-        require(
-            not done.returncode,
-            f"The JDK at {self.home} cannot compile the workloads' driver ({cause}). "
-            "Use a full JDK, and check any harness's jar.",
-        )
+        if done.returncode:
+            output = (done.stderr + done.stdout).strip()
+            cause = re.search("error: (.*)", output)
+            raise LucretiusError(
+                self.compiler_problem()
+                or f"The workloads' driver does not compile ({cause[1] if cause else output[:200]})"
+                ". Check that any harness's jar is that of the suite, and fits the JDK."
+            )
 
 
 def installed() -> list[Jdk]:

@@ -3,7 +3,6 @@
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 from lucretius.errors import require
 
@@ -23,13 +22,13 @@ class Metering:
 
     def __post_init__(self) -> None:
         require(
-            "@" not in urlsplit(self.url or "").netloc,
+            "@" not in (self.url or ""),
             "meter.url holds a password, which would be logged. "
             "Set REDFISH_USERNAME and REDFISH_PASSWORD instead.",
         )
         require(
             self.kind != "ipmi" or not any(word.startswith("-P") for word in self.command or []),
-            "meter.command holds a password, which would be logged. Use -E and IPMI_PASSWORD.",
+            "meter.command holds a password, which any user could see. Use -E and IPMI_PASSWORD.",
         )
 
     def arguments(self) -> dict[str, Any]:

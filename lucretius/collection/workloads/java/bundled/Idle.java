@@ -3,7 +3,7 @@ package lucretius;
 /** A service with no requests: its threads only wake to look at the clock. */
 final class Idle extends Workload {
     Idle() {
-        super(0.001, 0.001);
+        super(1e-9, 1e-9);
     }
 
     @Override
@@ -13,6 +13,6 @@ final class Idle extends Workload {
 
     @Override
     protected void rest(long nanos) throws InterruptedException {
-        Thread.sleep(10);
+        Thread.sleep(Math.min(25, 1 + nanos / 1_000_000));
     }
 }

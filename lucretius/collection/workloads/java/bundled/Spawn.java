@@ -5,7 +5,7 @@ import java.io.IOException;
 /** Starts short processes and waits for them, as a build tool does. */
 final class Spawn extends Workload {
     Spawn() {
-        super(0.1, 0.4);
+        super(0.5, 0.9);
     }
 
     @Override
