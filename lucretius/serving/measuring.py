@@ -5,7 +5,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -93,9 +93,21 @@ def run_command(window: Window, argv: Sequence[str], environment: Mapping[str, s
         for number in early:
             os.kill(pid, number)
         with window.recording():
-            os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)  # its CPU time is still to be read
+            _await_exit(pid)
     status = process.wait()
     return status if status >= 0 else 128 - status
+
+
+def _await_exit(pid: int) -> None:
+    """It is left unreaped, since its CPU time is still to be read.
+
+    Python runs signal handlers only in this thread, which a signal that the kernel gave to another
+    does not wake. That happens after Ctrl-Z, so the wait is in short steps.
+    """
+    with ThreadPoolExecutor(1) as thread:
+        exited = thread.submit(os.waitid, os.P_PID, pid, os.WEXITED | os.WNOWAIT)
+        while not wait([exited], 0.1).done:
+            pass
 
 
 @contextmanager

@@ -1,0 +1,160 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import lucretius
+from lucretius.commands.launch import launch
+from tests.serving.support import (
+    HOSTILE,
+    LUCRETIUS,
+    job_jar,
+    known_model,
+    needs,
+    needs_linux,
+    running,
+)
+
+pytestmark = needs_linux
+MEASURE = (*LUCRETIUS, "measure", "model=model")
+# Prints the name of each signal, and ends with 7 at SIGTERM.
+LISTENER = """
+import signal, sys
+heard = {signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGUSR1, signal.SIGTERM}
+signal.pthread_sigmask(signal.SIG_BLOCK, heard)
+print("ready", flush=True)
+while (got := signal.sigtimedwait(heard, 60)) and got.si_signo != signal.SIGTERM:
+    print(signal.Signals(got.si_signo).name, flush=True)
+sys.exit(7 if got else 1)
+"""
+
+
+@pytest.fixture(autouse=True)
+def _folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    known_model(gc="g1", jdk="8").save("model")
+
+
+def measure(*argv, words=()):
+    status = launch("measure", ["model=model", "out=e.json", *words, "--", *map(str, argv)])
+    return status, json.loads(Path("e.json").read_text())
+
+
+def heed_signals():
+    """The tests may have been started in the background, or under nohup."""
+    for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
+def test_streams_arguments_environment_and_status_pass_through():
+    script = (
+        'cat; printf %s "$0$1"; echo oops >&2; { env; grep SigIgn /proc/$$/status; } >&3; exit 3'
+    )
+    argv = ["sh", "-c", script, HOSTILE, "--help"]
+    outer = ["sh", "-c", 'trap "" HUP; exec "$@" 3>seen', "sh"]
+    env = {"PATH": os.environ["PATH"], "LANG": "C"}
+    subprocess.run([*outer, *argv], input=b"", env=env, capture_output=True)
+    alone = sorted(Path("seen").read_text().splitlines())
+    done = subprocess.run(
+        [*outer, *MEASURE, "--", *argv], input=b"\xff\0in", env=env, capture_output=True
+    )
+    assert (done.returncode, done.stdout) == (3, b"\xff\0in" + HOSTILE.encode() + b"--help")
+    assert sorted(Path("seen").read_text().splitlines()) == alone
+    errors = done.stderr.decode()
+    assert errors.startswith("oops\n")
+    for text in ("J (90% interval: ", "W mean", "W peak", "SIMULATED"):
+        assert text in errors
+
+
+def test_signals_reach_the_command_and_the_energy_is_still_told():
+    argv = [*MEASURE, "out=e.json", "--", sys.executable, "-c", LISTENER]
+    with running(*argv, start_new_session=True, preexec_fn=heed_signals) as process:
+        assert process.stdout.readline() == "ready\n"
+        for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGUSR1):
+            process.send_signal(number)
+            assert process.stdout.readline() == f"{number.name}\n"
+        process.terminate()
+        assert process.wait(30) == 7
+    assert json.loads(Path("e.json").read_text())["joules"] > 0
+
+
+@needs("setsid")
+def test_ctrl_c_reaches_the_command_once():
+    keyboard, terminal = os.openpty()
+    argv = ["setsid", "--ctty", *MEASURE, "--", sys.executable, "-c", LISTENER]
+    with running(*argv, stdin=terminal, preexec_fn=heed_signals) as process:
+        assert process.stdout.readline() == "ready\n"
+        process.send_signal(
+            signal.SIGSTOP
+        )  # so that a second signal could not merge with the first
+        os.write(keyboard, b"\x03")
+        assert process.stdout.readline() == "SIGINT\n"
+        process.send_signal(signal.SIGCONT)
+        process.terminate()
+        assert (process.stdout.read(), process.wait()) == ("", 7)
+    os.close(keyboard)
+    os.close(terminal)
+
+
+def test_a_command_shorter_than_an_interval_has_energy():
+    status, energy = measure("true", words=["interval=60"])
+    assert status == energy["status"] == 0
+    assert 0 < energy["seconds"] < 30
+    assert 29.9 < energy["joules"] / energy["seconds"] < 110.1
+    assert energy["joules_low"] < energy["joules"] < energy["joules_high"]
+    assert (energy["power_source"], energy["meter_joules"]) == ("simulated", None)
+
+
+def test_death_by_a_signal_and_a_bad_program_have_a_shells_status(capsys):
+    assert measure("sh", "-c", "kill -9 $$")[0] == 137
+    assert measure("./absent")[0] == 127
+    assert measure("./e.json")[0] == 126
+    assert "Cannot run ./absent: No such file" in capsys.readouterr().err
+
+
+@needs("java", "javac")
+def test_a_wrapper_scripts_jvm_is_followed_and_its_trace_gives_the_same_joules(caplog):
+    job_jar(Path("job.jar"))
+    script = "sleep 0.1; java -XX:+UseSerialGC -jar job.jar 400 --password=hunter2; echo done"
+    words = ["interval=0.2", "record=t.csv", "meter=simulated"]
+    _, energy = measure("sh", "-c", script, words=words)
+    trace = lucretius.read_trace("t.csv")
+    assert trace["jvm_threads"].max() > 3
+    assert trace["jvm_cpu_usage"] @ trace["duration"] * os.cpu_count() > 0.02
+    assert energy["joules"] == pytest.approx(known_model().predict(trace) @ trace["duration"])
+    assert energy["meter_joules"] == pytest.approx(trace["power"] @ trace["duration"])
+    assert energy["meter_power_source"] == "simulated"
+    assert "teacher=model machine=local gc=serial jdk" in caplog.text
+    assert "hunter2" not in Path("t.csv").read_text() + Path("e.json").read_text() + caplog.text
+
+
+@needs("java", "javac")
+def test_a_jvm_that_cannot_be_read_gives_no_joules(capsys):
+    java = ["java", "-XX:-UsePerfData", "-jar", str(job_jar(Path("job.jar"))), "300"]
+    assert launch("measure", ["model=model", "--", *java]) == 0
+    assert "energy  unknown: features were missing" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("word", "message"),
+    [
+        ("out=e.txt", "is no .json file"),
+        ("out=model/manifest.json/e.json", "Cannot write"),
+        ("interval=0", "out of range"),
+        ("model=foreign", "no sensor gives: cpu, disk, jitter"),
+    ],
+)
+def test_bad_settings_are_refused_before_the_command_runs(word, message, make_trace):
+    lucretius.train(make_trace(), "linear").save("foreign")
+    with pytest.raises(lucretius.LucretiusError, match=message):
+        measure("touch", "ran", words=[word])
+    assert not Path("ran").exists()
+
+
+def test_a_command_is_needed():
+    with pytest.raises(lucretius.LucretiusError, match="nothing to measure"):
+        measure()

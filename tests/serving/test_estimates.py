@@ -1,0 +1,73 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from lucretius.serving.estimates import Estimator
+from lucretius.serving.shares import share_out
+from tests.serving.support import known_model
+
+
+def energy_of(model=None, level=0.9, **columns):
+    trace = pd.DataFrame({"jvm_cpu_usage": 0.5, "jvm_threads": 20} | columns)
+    estimator = Estimator(model or known_model(), level)
+    return estimator.energy(trace, estimator.rows(trace))
+
+
+def test_joules_weigh_each_row_by_its_duration():
+    energy = energy_of(cpu_usage=[0.25, 0.75], duration=[3, 1], power=[40, 100])
+    assert energy.joules == pytest.approx(50 * 3 + 90, abs=0.1)
+    assert energy.joules_low < energy.joules < energy.joules_high
+    assert (energy.mean_watts, energy.peak_watts) == pytest.approx((60, 90), abs=0.1)
+    assert energy.dynamic_joules == pytest.approx(240 - 4 * 30, abs=0.1)
+    assert energy.meter_joules == 220
+    assert energy.energy_error == pytest.approx(20 / 220, abs=1e-3)
+    assert energy.interval_mape == pytest.approx((10 / 40 + 10 / 100) / 2, abs=1e-3)
+
+
+def test_a_run_with_a_gap_has_no_total():
+    energy = energy_of(cpu_usage=[0.25, np.nan, 0.25], duration=[1, 2, 1], power=[50, 50, np.nan])
+    assert np.isnan([energy.joules, energy.joules_low, energy.dynamic_joules]).all()
+    assert (energy.seconds, energy.unknown_seconds, energy.meter_joules) == (4, 2, 50)
+    assert (energy.known_joules, energy.mean_watts) == pytest.approx((100, 50), abs=0.1)
+
+
+@pytest.mark.parametrize("duration", [np.nan, 0, -1, np.inf])
+def test_a_row_of_no_known_length_leaves_no_total(duration):
+    assert math.isnan(energy_of(cpu_usage=[0.25, 0.25], duration=[1, duration]).joules)
+
+
+def test_unfamiliar_time_is_counted():
+    energy = energy_of(cpu_usage=0.5, jvm_threads=[20, 90_000], duration=[1, 2])
+    assert energy.unfamiliar_seconds == 2
+
+
+def test_a_model_without_calibration_or_idle_power_still_gives_joules(caplog):
+    bare = replace(known_model(), calibration=None, idle_watts=0.0)
+    energy = energy_of(bare, cpu_usage=[0.25], duration=[2])
+    assert energy.joules == pytest.approx(100, abs=0.1)
+    assert np.isnan([energy.joules_low, energy.dynamic_joules, energy.unfamiliar_seconds]).all()
+    assert caplog.text.count("not calibrated") == 1
+
+
+def test_dynamic_power_goes_by_cpu_time():
+    idle, jvms, remainder = share_out(110, 30, 0.8, [0.4, 0.2])
+    assert (idle, *jvms, remainder) == pytest.approx((30, 40, 20, 20))
+
+
+def test_no_share_is_made_up_without_the_hosts_cpu_time():
+    idle, jvms, remainder = share_out(110, 30, math.nan, [0.4])
+    assert idle == 30
+    assert np.isnan([*jvms, remainder]).all()
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.floats(0, 5000), st.floats(1, 500), st.floats(0, 1), st.lists(st.floats(0, 1)))
+def test_shares_add_up_to_the_host_and_none_is_negative(watts, rest, host, cpu):
+    idle, jvms, remainder = share_out(watts, rest, host, cpu)
+    assert min(idle, *jvms, remainder) >= 0
+    assert idle + sum(jvms) + remainder == pytest.approx(watts)
