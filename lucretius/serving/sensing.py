@@ -9,12 +9,10 @@ from lucretius.models.power_model import PowerModel
 from lucretius.traces.events import EVENT_COLUMNS
 from lucretius.traces.provenance import UNKNOWN, Provenance
 
-_EVENTS = {column: event for event, column in EVENT_COLUMNS.items()}
-
 
 def sensors_of(model: PowerModel, backend: str = "auto") -> Sensors:
     """Those of the model's features, and the OS counters, by which power is shared out."""
-    kinds, events = sensors_for(_EVENTS.get(name, name) for name in model.features)
+    kinds, events = sensors_for(model.features)
     return open_sensors([*dict.fromkeys([*kinds, "os"])], events, backend)
 
 
