@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,13 @@ from lucretius.traces.provenance import Provenance
 from lucretius.traces.table import as_trace
 
 LARGEST = 1e30  # tree libraries work in 32-bit floats
+
+
+class Estimate(NamedTuple):
+    watts: Array
+    low: Array
+    high: Array
+    unfamiliar: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,11 +58,18 @@ class PowerModel:
 
     def predict_interval(self, frame: pd.DataFrame, level: float = 0.9) -> tuple[Array, Array]:
         """Low and high watts per row, between which that share of measurements should fall."""
+        estimate = self.estimate(frame, level)
+        return estimate.low, estimate.high
+
+    def estimate(self, frame: pd.DataFrame, level: float = 0.9) -> Estimate:
+        """`predict`, `predict_interval` and `unfamiliar` in one pass."""
         landmarks, calibration = self._calibrated()
         inputs, whole = read_inputs(frame, self.features)
-        watts = self._watts(inputs)
-        margin = calibration.row_margin(watts, landmarks.distance(inputs.values), level)
-        return _spread(np.maximum(watts - margin, 0), whole), _spread(watts + margin, whole)
+        watts = _spread(self._watts(inputs), whole)
+        distance = _spread(landmarks.distance(inputs.values), whole)
+        margin = calibration.row_margin(watts, distance, level)
+        unfamiliar = ~(distance <= calibration.reach)
+        return Estimate(watts, np.maximum(watts - margin, 0), watts + margin, unfamiliar)
 
     def energy_interval(self, frame: pd.DataFrame, level: float = 0.9) -> tuple[float, float]:
         """Low and high joules of the frame as one run, or NaN if a value is missing."""

@@ -1,0 +1,28 @@
+"""The recent past as further features, since meters lag and components cool slowly."""
+
+import numpy as np
+
+from lucretius.models.family import Array
+
+HISTORY = 4
+GAP = 2.5  # usual steps: a longer wait starts a new run
+
+
+def usual_step(times: Array | None) -> float:
+    """Seconds from one row to the next, or 0 if the rows have no order in time."""
+    steps = np.empty(0) if times is None else np.diff(times)
+    return float(np.median(steps[steps > 0])) if (steps > 0).any() else 0.0
+
+
+def earlier_rows(count: int, times: Array | None, step: float) -> Array:
+    """For each row, its own number and those before it. A run's first row stands for its past."""
+    rows = np.arange(count)
+    waits = np.zeros(count) if times is None else np.diff(times, prepend=times[:1])
+    starts = np.maximum.accumulate(np.where((waits > 0) & (waits < GAP * step), 0, rows))
+    return np.asarray(np.maximum(rows[:, None] - np.arange(HISTORY + 1), starts[:, None]))
+
+
+def moments(values: Array, earlier: Array) -> Array:
+    """By row, moment and feature. The moments are now, the row before, and the mean before that."""
+    recent = values[earlier]
+    return np.stack([recent[:, 0], recent[:, 1], recent[:, 2:].mean(axis=1)], axis=1)

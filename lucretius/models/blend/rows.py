@@ -1,0 +1,40 @@
+"""Rows as the candidates see them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from lucretius.models.family import Array
+
+STRAIGHT, CURVED = 0.4, 0.2  # the powers that tame long tails, for lines and for distances
+
+
+def root(values: Array, power: float) -> Array:
+    return np.asarray(np.copysign(np.abs(values) ** power, values))
+
+
+@dataclass(frozen=True)
+class Rows:
+    moments: Array  # by row, moment and feature
+    taught: Array  # the teacher's estimate, as a level. 0 with no teacher
+
+    @cached_property
+    def straight(self) -> Array:
+        return root(self.moments, STRAIGHT)
+
+    @cached_property
+    def curved(self) -> Array:
+        return root(self.moments, CURVED)
+
+
+@dataclass(frozen=True)
+class Task:
+    """What every candidate learns from."""
+
+    rows: Rows
+    level: Array  # the logarithm of power, so that errors are relative
+    weight: Array  # which gives each workload an equal say. Its mean is 1
+    held: Array  # by fold and row: whether the fold holds the row out
+    points: Array  # the numbers of a few rows, spread over the workloads
+    seed: int
