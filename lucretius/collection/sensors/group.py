@@ -72,6 +72,7 @@ class Sensors:
     def follow(self, pid: int) -> None:
         """Follow a JVM, and any JVM that descends from this process, now or later."""
         try:
+            Path(f"/proc/{pid}/root").stat()  # CAP_PERFMON opens its maps, but not its files
             libjvm = mapped(pid, "/libjvm.so")
         except PermissionError:
             raise LucretiusError(f"Process {pid} is another user's. Run as that user.") from None

@@ -100,8 +100,9 @@ def _own_libjvm(pid: int) -> Path | None:
 
 
 def _is_java(pid: int) -> bool:
-    with open(f"/proc/{pid}/comm", "rb", buffering=0) as name:  # noqa: PTH123
-        return name.read(16) == b"java\n"
+    with open(f"/proc/{pid}/stat", "rb", buffering=0) as file:  # noqa: PTH123
+        stat = file.read(64)
+    return b" (java) " in stat and b" (java) Z" not in stat
 
 
 def _parent(pid: int) -> int:
