@@ -52,11 +52,12 @@ def measure(
     with sensors_of(estimator.model) as sensors:
         for pid in (os.getpid(), *pids):
             sensors.follow(pid)
-        window = Window(Sampler(sensors, None, interval), Provenance(machine=socket.gethostname()))
+        here = Provenance(machine=socket.gethostname())
+        window = Window(estimator, Sampler(sensors, None, interval), here)
         window.sampler.start()
         try:
             with window.recording():
                 yield energy
         finally:  # a block that raises has used energy too
             trust = Trust(name, estimator.model.provenance)
-            vars(energy).update(vars(window.energy(estimator, trust)))
+            vars(energy).update(vars(window.energy(trust)))

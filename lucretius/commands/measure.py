@@ -28,13 +28,13 @@ def main(settings: Settings) -> int:
     estimator = Estimator(model, settings.level)
     environment = psutil.Process().environ()  # as given: libraries add to os.environ
     with metered(settings) as (meter, here), sensors_of(model, settings.backend) as sensors:
-        window = Window(Sampler(sensors, meter, settings.interval), here)
+        window = Window(estimator, Sampler(sensors, meter, settings.interval), here)
         try:
             status = run_command(window, settings.command, environment)
         except CannotRun as failure:
             note(f"error: {failure}")
             return failure.status
-    energy = window.energy(estimator, Trust(settings.model, model.provenance))
+    energy = window.energy(Trust(settings.model, model.provenance))
     try:
         if settings.record:
             write_table(window.trace(), settings.record)

@@ -12,7 +12,7 @@ from lucretius.commands.terminal import say
 from lucretius.serving.estimates import Estimator
 from lucretius.serving.monitor import Monitor
 from lucretius.serving.recorder import Recorder
-from lucretius.serving.sensing import in_trace, sensors_of
+from lucretius.serving.sensing import columns_of, sensors_of
 from lucretius.serving.server import listening
 from lucretius.serving.trust import Drift, Trust
 
@@ -29,9 +29,8 @@ def main(settings: Settings) -> None:
         if not settings.pids:
             sensors.follow_all()
         with listening(monitor, settings.host, settings.port) as address:
-            features = in_trace(dict.fromkeys(sensors.features, 0))
-            columns = ["timestamp", "duration", *features, *(["power"] if meter else [])]
-            recorder = Recorder(settings.record, columns) if settings.record else None
+            sampler = Sampler(sensors, meter, settings.interval)
+            recorder = Recorder(settings.record, columns_of(sampler)) if settings.record else None
             end = time.monotonic() + (settings.seconds or math.inf)
 
             def until(seconds: float) -> bool:
@@ -41,4 +40,4 @@ def main(settings: Settings) -> None:
             with suppress(KeyboardInterrupt, SystemExit):  # a signal is how a server ends well
                 say(f"Serving {address}/metrics and /power, from a model of {model.provenance}")
                 say(f"Meter: {here}" if meter else "No meter, so drift cannot be seen.")
-                monitor.run(Sampler(sensors, meter, settings.interval), until, recorder)
+                monitor.run(sampler, until, recorder)

@@ -14,11 +14,10 @@ import pandas as pd
 from lucretius.collection.live import without_stub
 from lucretius.collection.sampling import Sampler
 from lucretius.collection.sensors import Row
-from lucretius.collection.sensors.names import OS
 from lucretius.collection.sensors.processes import stat_fields
 from lucretius.errors import LucretiusError
 from lucretius.serving.estimates import Energy, Estimator
-from lucretius.serving.sensing import in_trace, joined, platform_of
+from lucretius.serving.sensing import joined, platform_of, rows_for, sees_only_jvms
 from lucretius.serving.trust import Trust
 from lucretius.traces.provenance import Provenance
 
@@ -36,8 +35,8 @@ class CannotRun(LucretiusError):
 class Window:
     """The rows of one run, which is estimated afterwards so that estimating is no part of it."""
 
-    def __init__(self, sampler: Sampler, here: Provenance) -> None:
-        self.sampler, self._here = sampler, here
+    def __init__(self, estimator: Estimator, sampler: Sampler, here: Provenance) -> None:
+        self._estimator, self.sampler, self._here = estimator, sampler, here
         self._rows: list[Row] = []
         self._platforms: set[Provenance] = set()
 
@@ -58,19 +57,19 @@ class Window:
         trace = joined(self._platforms, self._here).stamp(rows)
         return trace if self.sampler.meter else trace.drop(columns="power_source")
 
-    def energy(self, estimator: Estimator, trust: Trust) -> Energy:
+    def energy(self, trust: Trust) -> Energy:
         for platform in sorted(self._platforms, key=str) or [self._here]:
             trust.check(platform)
-        if not self._platforms and not {*OS} & {*estimator.model.features}:
-            log.warning("No JVM ran, and the model sees only JVMs, so it took the machine as idle.")
+        if not self._platforms and sees_only_jvms(self._estimator.model):
+            log.warning("No JVM was found, and the model sees only JVMs: it missed all the work.")
         trace = self.trace()
         if "power" in trace and not trust.comparable(self._here.scope):
             del trace["power"]
-        return estimator.energy(trace, estimator.rows(trace))
+        return self._estimator.energy(trace, self._estimator.rows(trace))
 
     def _record(self, until: Callable[[float], bool]) -> None:
-        for row in self.sampler.rows(until):
-            self._rows.append(in_trace(row))
+        for row in rows_for(self._estimator.model, self.sampler, until):
+            self._rows.append(row)
             self._platforms |= {platform_of(jvm, self._here) for jvm in self.sampler.sensors.jvms}
 
 

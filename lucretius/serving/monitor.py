@@ -15,7 +15,7 @@ from lucretius.collection.sensors import Row
 from lucretius.collection.sensors.jvm import Jvm
 from lucretius.serving.estimates import Estimator
 from lucretius.serving.recorder import Recorder
-from lucretius.serving.sensing import in_trace, joined, platform_of
+from lucretius.serving.sensing import joined, platform_of, rows_for
 from lucretius.serving.shares import share_out
 from lucretius.serving.trust import Drift, Trust, port_command
 from lucretius.traces.provenance import Provenance
@@ -87,7 +87,7 @@ class Monitor:
         while True:
             try:
                 sampler.start()
-                for row in map(in_trace, sampler.rows(until)):
+                for row in rows_for(self.estimator.model, sampler, until):
                     if recorder:
                         platforms = [platform_of(jvm, self.here) for jvm in sensors.jvms]
                         recorder.add(row, joined(platforms, self.here))
@@ -106,8 +106,8 @@ class Monitor:
         differs = sorted({part for platform in platforms for part in self.trust.check(platform)})
         if hidden:
             self._tell(
-                "Some JVMs are another user's. Their events are not counted, and they get no "
-                "share. Run as that user, or with CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH."
+                "Some JVMs are another user's, so their features cannot be read. Run as that user, "
+                "add CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH, or follow only some with pids=."
             )
         reading = replace(
             self._estimate(row, jvms),

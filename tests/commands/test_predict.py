@@ -48,7 +48,7 @@ def test_rows_get_watts_and_workloads_get_joules_and_errors(lucretius_cli):
 
 def test_without_power_there_is_no_error_and_a_missing_row_is_not_zero(trace, capsys):
     trace.drop(columns="power").assign(cpu_usage=[0.25, None, 0.5, 0.5]).to_csv("t.csv")
-    predict("out=watts.csv", "totals=joules.csv")
+    predict("out=.")
     rows, totals = pd.read_csv("watts.csv"), pd.read_csv("joules.csv")
     assert rows.loc[1, ["watts", "watts_low", "unfamiliar"]].isna().all()
     assert list(totals["joules"].isna()) == [True, False]

@@ -146,6 +146,16 @@ def test_sensors_that_fail_blank_the_reading_and_are_tried_again(monitor):
     assert monitor.current().joules == pytest.approx(280, rel=1e-3)
 
 
+@pytest.mark.parametrize(("feature", "estimated"), [("cpu_usage", True), ("jvm_cpu_usage", False)])
+def test_a_hidden_jvm_blanks_a_model_that_sees_only_jvms(feature, estimated):
+    trace = pd.DataFrame({feature: np.arange(60) % 7 / 7, "power": 30.0 + np.arange(60) % 9})
+    model = lucretius.train(trace, "linear")
+    monitor = Monitor(Estimator(model), Trust("m", model.provenance), Provenance())
+    sensors = SimpleNamespace(jvms=[], hidden=[7])
+    monitor.run(SimpleNamespace(sensors=sensors, start=list, rows=lambda until: [row()]), None)
+    assert math.isfinite(monitor.current().watts) == estimated
+
+
 @pytest.mark.parametrize("family", ["auto", "xgb", "gmm"])
 def test_row_by_row_estimates_equal_those_of_the_whole_trace(family, make_trace):
     old, new = make_trace(), make_trace(idle=60, seed=1)

@@ -46,3 +46,7 @@ def writable(name: str, path: Path | None, *suffixes: str) -> None:
             folder.is_dir() and os.access(folder, os.W_OK),
             f"Cannot write {path}. Give a file in a folder that you can write to.",
         )
+
+
+def is_folder(out: Path) -> bool:
+    return out.is_dir() or not out.suffix
