@@ -2,6 +2,7 @@
 
 import os
 import pwd
+import re
 import socket
 import subprocess
 import sys
@@ -133,3 +134,26 @@ def test_an_ordinary_user_finds_its_own_jvms_among_all_processes(ordinary):
         if options:  # the other JVM is root's
             assert testers.pid not in [jvm["pid"] for jvm in reading["jvms"]]
             assert "another user's" in server.stop()
+
+
+@needs("setpriv")
+def test_probes_work_with_the_capabilities_of_the_documented_unit(ordinary):
+    folder, python, options = ordinary
+    if problem := (not options and "needs root") or backend_problem("bpf") or jdk_problem("java"):
+        pytest.skip(problem)
+    parks = pd.Series(range(150)) % 100
+    trace = pd.DataFrame({"thread__park": parks, "power": 10 + parks, "power_source": "simulated"})
+    lucretius.train(trace, "linear").save(folder / "model")
+    page = (Path(__file__).parents[2] / "docs" / "serving.md").read_text()
+    names = re.search("AmbientCapabilities=(.*)", page)[1].lower().split()
+    granted = ",".join(["-all", *(name.replace("cap_", "+") for name in names)])
+    program = ["setpriv", f"--reuid={options['user']}", f"--regid={options['group']}"]
+    program += [f"--{kind}={granted}" for kind in ("bounding-set", "inh-caps", "ambient-caps")]
+    program += ["--clear-groups", "--no-new-privs", python, "-m", "lucretius"]
+    with (
+        running("java", "-jar", job_jar(folder / "job.jar"), cwd=folder, **options) as jvm,
+        serving(
+            folder, "model=model", f"pids={jvm.pid}", program=program, env=options["env"]
+        ) as server,
+    ):
+        assert server.reading(lambda now: (now["watts"] or 0) > 20)["jvms"][0]["pid"] == jvm.pid
