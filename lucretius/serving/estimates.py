@@ -47,13 +47,15 @@ class Estimator:
 
     def rows(self, trace: pd.DataFrame) -> dict[str, Array]:
         """The columns `watts`, `watts_low`, `watts_high` and `unfamiliar`, which is 1 or 0."""
-        watts = self.model.predict(trace)
-        low = high = unfamiliar = np.full(len(trace), np.nan)
         try:
-            unfamiliar = np.where(np.isnan(watts), np.nan, self.model.unfamiliar(trace))
-            low, high = self.model.predict_interval(trace, self.level)
+            watts, low, high, unfamiliar = self.model.estimate(trace, self.level)
         except LucretiusError as lack:
+            watts = self.model.predict(trace)  # fails too, unless only calibration is lacking
+            low = high = unfamiliar = np.full(len(trace), np.nan)
+            if self.model.calibration:
+                unfamiliar = self.model.unfamiliar(trace)
             self._tell(lack)
+        unfamiliar = np.where(np.isnan(watts), np.nan, unfamiliar)
         return {"watts": watts, "watts_low": low, "watts_high": high, "unfamiliar": unfamiliar}
 
     def energy(self, trace: pd.DataFrame, rows: dict[str, Array]) -> Energy:
