@@ -1,0 +1,154 @@
+"""hwmon, IPMI and commands. Comments name the reports of each fault."""
+
+import sys
+import threading
+from contextlib import closing
+
+import psutil
+import pytest
+
+from lucretius.collection.meters import open_meter
+from lucretius.collection.meters._sampled import PATIENCE, Sampled
+from lucretius.errors import LucretiusError
+from tests.collection.support import alive, as_a_user_in, wait_for
+
+ACPI = "sys/class/hwmon/hwmon1/device"
+
+
+def first_reading(kind, **arguments):
+    with closing(open_meter(kind, **arguments)) as meter:
+        return meter.read(), meter.scope
+
+
+@pytest.fixture
+def acpi(write):
+    write("sys/class/hwmon/hwmon0/name", "amdgpu")
+    write("sys/class/hwmon/hwmon0/power1_input", 15_000_000)
+    write(f"{ACPI}/name", "power_meter")
+    write(f"{ACPI}/power1_average_interval", 1000)
+    return write(f"{ACPI}/power1_average", 277_000_000)
+
+
+def test_hwmon_reads_the_platform_and_not_a_graphics_card(acpi, tmp_path, caplog):
+    assert first_reading("hwmon", root=tmp_path) == (277, "platform")  # scaphandre 201
+    assert first_reading("auto", root=tmp_path) == (277, "platform")
+    assert first_reading("hwmon", root=tmp_path, device="amdgpu")[0] == 15
+    assert not caplog.text
+
+
+def test_hwmon_lists_the_sensors_to_choose_from(acpi, write, tmp_path):
+    with pytest.raises(LucretiusError, match="hwmon0/amdgpu/power1 or hwmon1/power_meter/power1"):
+        open_meter("hwmon", root=tmp_path, device="ina226")
+    write(f"{ACPI}/power2_average", 5_000_000)
+    with pytest.raises(LucretiusError, match="several"):
+        open_meter("hwmon", root=tmp_path)
+    assert first_reading("hwmon", root=tmp_path, device="power_meter/power2")[0] == 5
+
+
+def test_acpis_error_value_is_no_reading(acpi, write, tmp_path):  # lm-sensors 460
+    with closing(open_meter("hwmon", root=tmp_path, every=0.01)) as meter:
+        write(f"{ACPI}/power1_average", 4_294_967_295_000)
+        readings = []
+        wait_for(lambda: readings.append(meter.read()) or readings[-1] is None)
+        assert set(readings) <= {277, None}
+        write(f"{ACPI}/power1_average", 80_000_000)
+        wait_for(lambda: meter.read() == 80)
+    write(f"{ACPI}/power1_average", 4_294_967_295_000)
+    with pytest.raises(LucretiusError, match="no running machine draws"):
+        open_meter("hwmon", root=tmp_path)
+
+
+def test_a_meter_slower_than_the_interval_is_warned_of(acpi, write, tmp_path, caplog):
+    write(f"{ACPI}/power1_average_interval", 60_000)  # kepler 644
+    first_reading("hwmon", root=tmp_path)
+    assert "averages over 60 s" in caplog.text
+
+
+def test_a_forbidden_sensor_gets_its_remedy(acpi, tmp_path):
+    acpi.chmod(0)
+    with as_a_user_in(tmp_path), pytest.raises(LucretiusError, match="sudo chmod"):
+        open_meter("hwmon", root=".")
+
+
+@pytest.fixture
+def ipmitool(write):
+    def answering(watts, state="activated"):
+        reply = write(
+            "reply",
+            f"\n    Instantaneous power reading:              {watts:8d} Watts\n"
+            "    Minimum during sampling period:                  6 Watts\n"
+            "    Maximum during sampling period:                304 Watts\n"
+            "    Average power reading over sample period:       49 Watts\n"
+            "    IPMI timestamp:                           Thu Feb 15 08:36:01 2024\n"
+            "    Sampling period:                          02589411 Seconds.\n"
+            f"    Power reading state is:                   {state}\n",
+        )
+        return ["sh", "-c", 'test "$*" = "dcmi power reading" && cat "$0"', str(reply)]
+
+    return answering
+
+
+def test_ipmi_gives_the_instantaneous_reading(ipmitool, caplog):
+    assert first_reading("ipmi", command=ipmitool(235)) == (235, "platform")
+    assert not caplog.text
+
+
+def test_a_deactivated_bmc_is_warned_of_and_zero_is_refused(ipmitool, caplog):
+    assert first_reading("ipmi", command=ipmitool(235, "deactivated"))[0] == 235
+    assert "deactivated" in caplog.text  # phosphor-host-ipmid 167
+    with pytest.raises(LucretiusError, match="reads 0 W"):
+        open_meter("ipmi", command=ipmitool(0, "deactivated"))
+
+
+def test_ipmi_tells_why_it_cannot_read(tmp_path):
+    with pytest.raises(LucretiusError, match="no IPMI device"):
+        open_meter("ipmi", root=tmp_path)
+    with pytest.raises(LucretiusError, match="failed: Invalid command"):
+        open_meter("ipmi", command=["sh", "-c", "echo Invalid command >&2; exit 1"])
+
+
+@pytest.mark.parametrize("text", ["42.5", " 42.5 W", "4.25e1 watts"])
+def test_a_command_prints_watts(text):
+    assert first_reading("command", command=["echo", text]) == (42.5, "wall")
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        (["echo", "42.5 kW"], "printed '42.5 kW'"),
+        (["echo", "42,5"], "printed '42,5'"),
+        (["echo", "nan"], "printed 'nan'"),
+        (["echo", "-3"], "reads -3 W"),
+        (["false"], "status 1"),
+        (["no-such-program"], "names no program"),
+        ([], "names no program"),
+    ],
+)
+def test_a_command_that_gives_no_watts_is_refused(command, message):
+    with pytest.raises(LucretiusError, match=message):
+        open_meter("command", command=command)
+
+
+def test_a_command_may_stream_and_ends_with_the_meter():
+    script = "import time\nprint(7, flush=True)\ntime.sleep(600)"
+    before = set(psutil.Process().children())
+    with closing(open_meter("command", command=[sys.executable, "-c", script])) as meter:
+        (stream,) = set(psutil.Process().children()) - before
+        assert meter.read() == 7
+    wait_for(lambda: not alive(stream))
+
+
+def test_a_row_is_the_mean_of_its_readings_and_an_old_one_goes_stale(clock):
+    given, over = threading.Event(), threading.Event()
+
+    def ask():
+        yield from (10, 20, 60)
+        given.set()
+        over.wait()
+
+    with closing(Sampled("slow", "wall", ask, clock=clock)) as meter:
+        given.wait()
+        assert [meter.read(), meter.read()] == [30, 60]
+        clock.now += PATIENCE
+        assert meter.read() is None
+    over.set()

@@ -1,0 +1,131 @@
+"""hsperfdata and the OS's counters, which need no privilege."""
+
+import json
+import math
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from subprocess import PIPE
+
+import pytest
+
+from lucretius.collection.sensors import open_sensors, sensors_for
+from lucretius.collection.sensors.names import HSPERF, OS
+from lucretius.collection.sensors.perfdata import PerfData
+from lucretius.errors import LucretiusError
+from lucretius.traces.events import EVENT_COLUMNS
+from tests.collection.support import JDK, JDKS, NOBODY, needs_java
+
+GC_FLAGS = {"g1": "G1GC", "parallel": "ParallelGC", "serial": "SerialGC", "zgc": "ZGC"}
+AS_A_USER = f"""
+import json, os, subprocess, sys
+from lucretius.collection.sensors import backend_problem, open_sensors
+if not os.geteuid():
+    os.setgid({NOBODY}), os.setuid({NOBODY})
+with open_sensors(["os", "hsperf"]) as sensors:
+    jvm = sensors.launch(sys.argv[1:], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
+    jvm.stdout.readline(), sensors.read(), jvm.stdin.write(b"!"), jvm.stdout.readline()
+    __import__("time").sleep(0.05)
+    print(json.dumps([sensors.read(), backend_problem("bpf"), backend_problem("bcc")]))
+"""
+
+
+def started(sensors, java, classes, *flags):
+    argv = [java, "-Xmx64m", *flags, "-cp", classes, "Events", "100", "secret"]
+    process = sensors.launch(argv, stdin=PIPE, stdout=PIPE, bufsize=0)
+    assert process.stdout.readline() == b"ready\n"
+    return process
+
+
+@needs_java
+def test_an_ordinary_user_gets_every_counter_and_is_told_what_probes_need(classes):
+    with tempfile.TemporaryDirectory() as public:
+        Path(public).chmod(0o755)
+        shutil.copytree(classes, Path(public, "classes")).chmod(0o755)
+        argv = [JDK.java, "-XX:+UseSerialGC", "-cp", f"{public}/classes", "Events", "1000"]
+        done = subprocess.run([sys.executable, "-c", AS_A_USER, *argv], stdout=PIPE, check=True)
+    row, bpf, bcc = json.loads(done.stdout)
+    assert all(math.isfinite(row[name]) for name in (*OS, *HSPERF))
+    assert row["jvm_collections"] * row["duration"] == pytest.approx(3)
+    assert row["jvm_threads_started"] * row["duration"] == pytest.approx(4)
+    assert 0 < row["jvm_gc_time"] <= row["jvm_safepoint_time"] < 1
+    assert 0 < row["jvm_cpu_usage"] <= 1
+    assert "sudo" in bpf or "Linux 6.10" in bpf
+    assert "sudo" in bcc
+
+
+@pytest.mark.parametrize("gc", GC_FLAGS)
+@pytest.mark.parametrize("jdk", [j for j in JDKS if j.version >= 17], ids=lambda j: j.home.name)
+def test_a_jvm_tells_its_name_gc_and_jdk(jdk, gc, classes):
+    if jdk.version < JDK.version:
+        pytest.skip("the classes are too new for it")
+    with open_sensors(["hsperf"]) as sensors:
+        with started(sensors, jdk.java, classes, f"-XX:+Use{GC_FLAGS[gc]}") as process:
+            process.communicate(b"!")
+        row = sensors.read()  # after its exit
+    assert [(j.name, j.gc, j.jdk) for j in sensors.jvms] == [("Events", gc, str(jdk.version))]
+    assert row["jvm_collections"] * row["duration"] > 2.99
+
+
+@needs_java
+def test_counters_agree_with_jstat(classes):
+    with open_sensors(["hsperf"]) as sensors, started(sensors, JDK.java, classes) as process:
+        process.stdin.write(b"!")
+        process.stdout.readline()
+        snap = subprocess.check_output(
+            [JDK.home / "bin/jstat", "-snap", str(process.pid)], text=True
+        )
+        row = sensors.read()
+    theirs = dict(line.partition("=")[::2] for line in snap.splitlines())
+    loaded = int(theirs["java.cls.loadedClasses"]) + int(theirs["java.cls.sharedLoadedClasses"])
+    assert row["jvm_classes_loaded"] * row["duration"] == pytest.approx(loaded)
+    assert row["jvm_threads"] == int(theirs["java.threads.live"])
+
+
+@needs_java
+def test_a_jvm_without_hsperfdata_is_unknown_and_not_zero(classes, caplog):
+    with (
+        open_sensors(["hsperf"]) as sensors,
+        started(sensors, JDK.java, classes, "-XX:-UsePerfData"),
+    ):
+        rows = [sensors.read(), sensors.read()]
+    assert all(math.isnan(row[name]) for row in rows for name in HSPERF)
+    assert caplog.text.count("publishes no hsperfdata") == 1
+
+
+@pytest.mark.parametrize("content", [b"", b"\xca\xfe\xc0\xc0", b"\xca\xfe\xc0\xc0" + b"\x01" * 99])
+def test_a_damaged_file_gives_nothing(tmp_path, content):
+    (tmp_path / "1").write_bytes(content)
+    perfdata = PerfData(str(tmp_path / "1"))
+    assert perfdata.totals() is None
+    perfdata.close()
+
+
+def test_a_models_features_choose_the_sensors():
+    assert sensors_for(EVENT_COLUMNS.values()) == (["events"], list(EVENT_COLUMNS))
+    assert sensors_for(["jvm_threads", "cpu_usage"]) == (["os", "hsperf"], [])
+    with pytest.raises(LucretiusError, match="no sensor gives: disk"):
+        sensors_for(["gc_pauses", "disk"])
+
+
+@pytest.mark.parametrize(
+    ("choice", "message"),
+    [
+        (([],), "No kind"),
+        ((["jfr"],), "kind 'jfr'"),
+        ((["events"], []), "list of events is empty"),
+        ((["events"], ["gc; drop"]), "no JVM event"),
+        ((["os"], ["gc"], "dtrace"), "no back end"),
+    ],
+)
+def test_a_bad_choice_is_refused(choice, message):
+    with pytest.raises(LucretiusError, match=message):
+        open_sensors(*choice)
+
+
+def test_a_pid_that_is_not_there_is_named():
+    with open_sensors(["os"]) as sensors, pytest.raises(LucretiusError, match="no process"):
+        sensors.follow(2**22 + os.getpid())
