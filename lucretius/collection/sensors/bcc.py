@@ -24,9 +24,9 @@ class BccCounter:
         self._bcc = load_bcc()
         lines = [_MAP.format(slots=slots), *(_FUNCTION.format(slot=n) for n in range(slots))]
         try:
-            self._module = self._bcc.BPF(text="\n".join(lines), cflags=compiler_flags())
+            self._module = self._bcc.BPF(text="\n".join(lines).encode(), cflags=compiler_flags())
             self._functions = [
-                self._module.load_func(f"count{slot}", self._bcc.BPF.KPROBE).fd
+                self._module.load_func(b"count%d" % slot, self._bcc.BPF.KPROBE).fd
                 for slot in range(slots)
             ]
         except Exception as error:  # BCC raises nothing narrower
@@ -34,7 +34,7 @@ class BccCounter:
                 f"BCC cannot load a program ({error}). It needs the kernel's headers "
                 "(sudo apt install linux-headers-$(uname -r)), and in a container, --privileged."
             ) from None
-        self._counts = self._module["counts"]
+        self._counts = self._module[b"counts"]
         self._probes: list[int] = []
 
     def attach(self, libjvm: Path, sites: Sites, pid: int) -> None:
