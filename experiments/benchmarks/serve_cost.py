@@ -91,7 +91,7 @@ def models(folder: Path) -> list[str]:
 
     chosen = {"unprivileged-auto": (unprivileged(old), unprivileged(new), "auto")}
     if not backend_problem("bpf"):
-        chosen |= {f"events-{family}": (old, new, family) for family in ("auto", "xgb")}
+        chosen |= {f"events-{family}": (old, new, family) for family in ("auto", "xgb", "lgbm")}
     for name, (source, destination, family) in chosen.items():
         teacher = lucretius.train(source, family)
         lucretius.transfer(teacher, destination, family).save(folder / name)
@@ -139,13 +139,16 @@ def main() -> None:
 
         print(f"\n{len(jvms)} JVMs ran.")
         for name, each in exporters.items():
-            modules = re.findall(r"\| +(\w+)", each.imports.read_text())
+            log = each.imports.read_text()
+            modules = re.findall(r"\| +(\w+)", log)
             print(
                 f"{name:<20}{np.mean(np.diff(each.cpu)) / 0.6:.2f}% of a core, at most "
                 f"{max(each.megabytes):.0f} MB, {each.megabytes[-1] - each.megabytes[1]:+.1f} MB "
                 f"since the first minute, {each.blank} blank scrapes, MLflow "
                 f"{'imported' if 'mlflow' in modules else 'not imported'}"
             )
+            for cause in re.findall("note: (Features are unknown.*|There are no estimates.*)", log):
+                print(f"    {cause}")
 
 
 if __name__ == "__main__":
