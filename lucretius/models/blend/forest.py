@@ -1,7 +1,4 @@
-"""Extremely randomised trees (Geurts et al. 2006). scikit-learn grows them and NumPy runs them.
-
-Each tree is grown without one fold's rows, so the forest is its own cross-validation.
-"""
+"""Extremely randomised trees (Geurts et al. 2006). scikit-learn grows them and NumPy runs them."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -11,8 +8,8 @@ import numpy as np
 from lucretius.models.blend.rows import Rows, Task
 from lucretius.models.family import Array
 
-TREES = 48
-LEAVES = 2000  # roughly the most that a tree has
+TREES, FOLD_TREES = 48, 6
+LEAVES = 3000  # roughly the most that a tree has
 LEAF = 2
 FEATURES = 0.33
 DEPTH = 24
@@ -33,26 +30,25 @@ class Forest:
     @classmethod
     def fit(cls, task: Task, slope: float) -> tuple[Self, Array]:
         """The forest, and each fold's estimates of the rows that it holds out."""
-        X, base = _table(task.rows), slope * task.rows.taught
-        folds = task.held if len(task.held) else np.zeros((1, len(X)), bool)
-        rng = np.random.RandomState(task.seed)
-        trees, fits = [], np.full(folds.shape, np.nan)
-        for fold, held in enumerate(folds):
-            kept = X[~held], (task.level - base)[~held], task.weight[~held]
-            grown = [_grow(*kept, rng) for _ in range(-(-TREES // len(folds)))]
-            fits[fold, held] = np.mean([tree.predict(X[held])[:, 0] for tree in grown], axis=0)
-            trees += grown
-        return cls(*_joined(trees), np.array(slope)), (fits + base)[: len(task.held)]
+        X, base = _table(task.rows, slope), slope * task.rows.taught
+        target, rng = task.level - base, np.random.RandomState(task.seed)
+        fits = np.full(task.held.shape, np.nan)
+        for fold, held in enumerate(task.held):
+            kept = X[~held], target[~held], task.weight[~held]
+            trees = [_grow(*kept, rng) for _ in range(FOLD_TREES)]
+            fits[fold, held] = _midmean(np.array([tree.predict(X[held])[:, 0] for tree in trees]))
+        trees = [_grow(X, target, task.weight, rng) for _ in range(TREES)]
+        return cls(*_joined(trees), np.array(slope)), fits + base
 
     def level(self, rows: Rows) -> Array:
-        X = _table(rows)
+        X = _table(rows, float(self.slope))
         cells, children = X.ravel(), self.children.ravel()
         starts = X.shape[1] * np.arange(len(X))
         nodes = np.repeat(self.roots[:, None], len(X), axis=1)
         for _ in range(DEPTH):
             right = cells.take(starts + self.feature.take(nodes)) > self.threshold.take(nodes)
-            nodes = children.take(2 * nodes + right)
-        return np.asarray(self.value[nodes].mean(axis=0, dtype=float) + self.slope * rows.taught)
+            nodes = children.take(2 * nodes + right).astype(np.intp)
+        return np.asarray(_midmean(self.value[nodes]) + self.slope * rows.taught)
 
 
 def importances(values: Array, level: Array, seed: int) -> Array:
@@ -62,9 +58,15 @@ def importances(values: Array, level: Array, seed: int) -> Array:
     return np.asarray(np.mean([tree.compute_feature_importances() for tree in trees], axis=0))
 
 
-def _table(rows: Rows) -> Array:
-    now, past = rows.straight[:, :1], rows.straight[:, 1:]
-    return np.concatenate([now, past], axis=1, dtype=np.float32).reshape(len(now), -1)
+def _table(rows: Rows, slope: float) -> Array:
+    now, before = rows.straight[:, 0], rows.straight[:, 1]
+    return np.column_stack([now, now - before, slope * rows.taught]).astype(np.float32, order="C")
+
+
+def _midmean(votes: Array) -> Array:
+    """The mean of the middle half of the trees, which a stray reading cannot move."""
+    quarter = len(votes) // 4
+    return np.asarray(np.sort(votes, axis=0)[quarter:-quarter].mean(axis=0, dtype=float))
 
 
 def _grow(X: Array, target: Array, weight: Array, rng: np.random.RandomState) -> Any:
@@ -88,4 +90,6 @@ def _joined(trees: list[Any]) -> tuple[Array, Array, Array, Array, Array]:
     )
     children = np.column_stack([left, right]) + np.repeat(roots, sizes)[:, None]
     children = np.where(left[:, None] < 0, np.arange(len(left))[:, None], children)
-    return roots, feature.clip(0), threshold, children, value.astype(np.float32)
+    whole, real = np.int32, np.float32
+    small = feature.clip(0).astype(whole), threshold.astype(real), children.astype(whole)
+    return roots, *small, value.astype(real)

@@ -17,8 +17,6 @@ from lucretius.models.landmarks import distances
 
 NOISE = 0.08  # variance, as a share of the exponential kernel's
 GRID = (1, 0.1, 10)
-LINES = 1.4
-SLOPE = 3.0
 CONSTANT = 100.0
 SOFT = 0.3
 EVIDENCE = 1.0
@@ -34,7 +32,9 @@ class Process:
     slopes: Array  # for the lens's lines, the teacher, and a constant
 
     @classmethod
-    def fit(cls, task: Task, lens: Lens, residual: bool) -> tuple[Self, Array]:
+    def fit(
+        cls, task: Task, lens: Lens, residual: bool = False, LINES: float = 1.4, SLOPE: float = 3.0
+    ) -> tuple[Self, Array]:
         """The process, and each fold's estimates of the rows that it holds out."""
         taught = task.rows.taught * residual
         places = lens.places(task.rows)

@@ -4,7 +4,7 @@ import numpy as np
 
 from lucretius.models.family import Array
 
-HISTORY = 4
+HISTORY = 2
 GAP = 2.5  # usual steps: a longer wait starts a new run
 
 
@@ -20,9 +20,3 @@ def earlier_rows(count: int, times: Array | None, step: float) -> Array:
     waits = np.zeros(count) if times is None else np.diff(times, prepend=times[:1])
     starts = np.maximum.accumulate(np.where((waits > 0) & (waits < GAP * step), 0, rows))
     return np.asarray(np.maximum(rows[:, None] - np.arange(HISTORY + 1), starts[:, None]))
-
-
-def moments(values: Array, earlier: Array) -> Array:
-    """By row, moment and feature. The moments are now, the row before, and the mean before that."""
-    recent = values[earlier]
-    return np.stack([recent[:, 0], recent[:, 1], recent[:, 2:].mean(axis=1)], axis=1)

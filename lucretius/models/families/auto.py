@@ -84,7 +84,7 @@ class Auto(Family):
         values, earlier, taught = self._read(inputs)
         level = np.zeros(len(values))
         for part in chunks(len(values)):
-            rows = Rows(recent.moments(values, earlier[part]), taught[part])
+            rows = Rows(values[earlier[part]], taught[part])
             for name, share in self.shares.items():
                 if share:
                     level[part] += share * self.candidates[name].level(rows).clip(*self.levels_)
@@ -127,7 +127,7 @@ class Auto(Family):
 
     def _task(self, lesson: Lesson, chosen: Array) -> Task:
         values, earlier, taught = self._read(lesson.inputs)
-        rows = Rows(recent.moments(values, earlier[chosen]), taught[chosen])
+        rows = Rows(values[earlier[chosen]], taught[chosen])
         lesson = lesson.take(chosen)
         weight = 1 / np.bincount(lesson.workload)[lesson.workload]
         by_workload = replace(lesson, iteration=lesson.workload)
@@ -139,14 +139,14 @@ class Auto(Family):
 
     def _candidates(self, task: Task, lesson: Lesson) -> dict[str, tuple[Candidate, Array]]:
         fitted: dict[str, tuple[Candidate, Array]] = {
-            "process": Process.fit(task, Lens.own(task), residual=False),
+            "process": Process.fit(task, Lens.own(task)),
             "forest": Forest.fit(task, slope=0.0),
         }
         if lesson.inputs.taught is not None:
             examples = lesson.examples or lesson.inputs.take(task.points)
             values, _, levels = self._read(examples)
             lens = Lens.taught(task, values, levels)
-            fitted["guided_process"] = Process.fit(task, lens, residual=False)
+            fitted["guided_process"] = Process.fit(task, lens)
             fitted["residual_process"] = Process.fit(task, lens, residual=True)
             fitted["residual_forest"] = Forest.fit(task, slope=1.0)
         return fitted
