@@ -2,7 +2,7 @@
 
 import argparse
 import re
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, is_dataclass
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -49,11 +49,12 @@ def quoted(text: str) -> str:
 
 def _override(word: str, settings: type[Any], sweep: bool) -> str:
     key, equals, value = word.partition("=")
+    types = _types(settings)
     require(
         (equals or word.startswith("~")) and not word.startswith("-"),
-        f"Cannot read {word!r}. Write settings as key=value; --help lists them.",
+        f"Cannot read {word!r}. Write settings as key=value; --help lists them."
+        + " Put -- before a command." * ("command" in types),
     )
-    types = {field.name: str(field.type) for field in fields(settings)}
     top = re.split(r"[./@]", key.lstrip("+~"))[0]
     if top not in (*types, "hydra"):
         close = get_close_matches(top.lower(), [*types, "experiment"], 1)
@@ -68,6 +69,16 @@ def _override(word: str, settings: type[Any], sweep: bool) -> str:
     elif "list[" in types.get(key, "") and value != "null" and not value.startswith("["):
         value = f"[{value}]"
     return ALIASES.get(key, key) + equals + value
+
+
+def _types(settings: Any) -> dict[str, str]:
+    """Each setting's annotation, by its dotted name."""
+    types = {}
+    for field in fields(settings):
+        types[field.name] = str(field.type)
+        if is_dataclass(field.type):
+            types |= {f"{field.name}.{key}": kind for key, kind in _types(field.type).items()}
+    return types
 
 
 def _is_text(annotation: str) -> bool:

@@ -29,4 +29,6 @@ def show_table(header: list[str], rows: list[list[str]]) -> None:
         table.add_column(Text(plain(name)), overflow="fold")
     for row in rows:
         table.add_row(*(Text(plain(value)) for value in row))
-    Console(width=None if sys.stdout.isatty() else 200).print(table)
+    console = Console(width=None if sys.stdout.isatty() else 200)
+    for line in console.render_lines(table, pad=False):
+        print("".join(segment.text for segment in line).rstrip(), flush=True)

@@ -45,7 +45,8 @@ def runs_page(experiment_id: str) -> str:
 
 def explain(error: Exception) -> str:
     """An error of the store in one line, without the password that its URI may hold."""
-    cause = str(error).splitlines()[0][:240] if str(error) else type(error).__name__
+    lines = [line for line in str(error).splitlines() if "autoflush" not in line]
+    cause = lines[0][:240] if lines else type(error).__name__
     return re.sub(r"://[^/\s]*@", "://", f"the MLflow store at {tracking_uri()} failed ({cause})")
 
 

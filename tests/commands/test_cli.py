@@ -56,6 +56,7 @@ def refusal(capsys, tmp_path):
         ("run -m band=2,3", "2% is band=0.02"),
         ("run -- java", "takes no command"),
         ("ui -m port=1,2", "Only `run` sweeps"),
+        ("collect java -version", "Put -- before"),
         ("rnu", "Choose run"),
     ],
 )
@@ -96,6 +97,11 @@ def test_every_study_composes(file):
 
     assert job.settings.seed == 7
     assert job.name == "compare" or job.settings.study == file.stem
+
+
+@pytest.mark.parametrize("name", ["web 1/é", "a${oc.env:HOME}", "a=b", "007", "<b>\\"])
+def test_a_name_is_taken_as_typed(name):
+    assert prepare("run", [f"machine.name={name}"]).settings.machine.name == name
 
 
 def test_the_two_sides_are_set_apart():

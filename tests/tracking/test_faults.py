@@ -55,7 +55,7 @@ def test_killed_while_the_store_is_created(tmp_path, start, wait_for, lucretius_
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
 def test_killed_during_training(tmp_path, start, lucretius_cli, runs_in, number):
-    run = start("-m", "lucretius", *LONG, **PIPED)
+    run = start("env", "--default-signal", sys.executable, "-m", "lucretius", *LONG, **PIPED)
     until_training(run)
     run.send_signal(number)
 
