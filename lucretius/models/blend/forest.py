@@ -10,8 +10,8 @@ from lucretius.models.family import Array
 
 TREES, FOLD_TREES = 48, 6
 LEAVES = 3000  # roughly the most that a tree has
-LEAF = 2
-FEATURES = 0.33
+LEAF_ROWS = 2
+FEATURES = 0.33  # the share that a split tries
 DEPTH = 24
 RANK_TREES = 16
 
@@ -25,12 +25,12 @@ class Forest:
     threshold: Array
     children: Array
     value: Array
-    slope: Array  # of the teacher, whose residual the trees learn
+    trust: Array  # 1 if the trees learn the teacher's residual, 0 if they ignore the teacher
 
     @classmethod
-    def fit(cls, task: Task, slope: float) -> tuple[Self, Array]:
+    def fit(cls, task: Task, trust: float) -> tuple[Self, Array]:
         """The forest, and each fold's estimates of the rows that it holds out."""
-        X, base = _table(task.rows, slope), slope * task.rows.taught
+        X, base = _table(task.rows, trust), trust * task.rows.taught
         target, rng = task.level - base, np.random.RandomState(task.seed)
         fits = np.full(task.held.shape, np.nan)
         for fold, held in enumerate(task.held):
@@ -38,17 +38,17 @@ class Forest:
             trees = [_grow(*kept, rng) for _ in range(FOLD_TREES)]
             fits[fold, held] = _midmean(np.array([tree.predict(X[held])[:, 0] for tree in trees]))
         trees = [_grow(X, target, task.weight, rng) for _ in range(TREES)]
-        return cls(*_joined(trees), np.array(slope)), fits + base
+        return cls(*_joined(trees), np.array(trust)), fits + base
 
     def level(self, rows: Rows) -> Array:
-        X = _table(rows, float(self.slope))
+        X = _table(rows, float(self.trust))
         cells, children = X.ravel(), self.children.ravel()
         starts = X.shape[1] * np.arange(len(X))
         nodes = np.repeat(self.roots[:, None], len(X), axis=1)
         for _ in range(DEPTH):
             right = cells.take(starts + self.feature.take(nodes)) > self.threshold.take(nodes)
             nodes = children.take(2 * nodes + right).astype(np.intp)
-        return np.asarray(_midmean(self.value[nodes]) + self.slope * rows.taught)
+        return np.asarray(_midmean(self.value[nodes]) + self.trust * rows.taught)
 
 
 def importances(values: Array, level: Array, seed: int) -> Array:
@@ -58,9 +58,9 @@ def importances(values: Array, level: Array, seed: int) -> Array:
     return np.asarray(np.mean([tree.compute_feature_importances() for tree in trees], axis=0))
 
 
-def _table(rows: Rows, slope: float) -> Array:
+def _table(rows: Rows, trust: float) -> Array:
     now, before = rows.straight[:, 0], rows.straight[:, 1]
-    return np.column_stack([now, now - before, slope * rows.taught]).astype(np.float32, order="C")
+    return np.column_stack([now, now - before, trust * rows.taught]).astype(np.float32, order="C")
 
 
 def _midmean(votes: Array) -> Array:
@@ -74,7 +74,7 @@ def _grow(X: Array, target: Array, weight: Array, rng: np.random.RandomState) ->
 
     tree = ExtraTreeRegressor(
         max_depth=DEPTH,
-        min_samples_leaf=max(LEAF, len(X) // LEAVES),
+        min_samples_leaf=max(LEAF_ROWS, len(X) // LEAVES),
         max_features=FEATURES if X.shape[1] > 12 else 1.0,
         random_state=rng,
     )

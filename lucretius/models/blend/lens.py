@@ -1,6 +1,6 @@
-"""How to look at the features: their ranges, and how much each matters."""
+"""How a process looks at the features: how much each matters, and what to expect before any row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -9,67 +9,77 @@ from lucretius.models.blend.forest import importances
 from lucretius.models.blend.rows import CURVED, STRAIGHT, Rows, Task, root
 from lucretius.models.family import Array
 
-PAST = np.array([1, 0.3, 0.3])[:, None]  # the weight of each moment
+MOMENTS = np.array([[1], [0.3], [0.3]])  # the weight of a row, and of the two before it
+EVEN_ROWS = 50  # with this many, what the rows show counts as much as all features being alike
 STRAY = 10.0  # how fast a feature loses its say as it leaves the teacher's range
-RIDGE = 1.0
-LINE, TREND, REACH = 0.7, 0.7, 0.5  # prior scales: slopes, the teacher's trend, distances
-FLOOR = 300
+RIDGE = 4.0  # so heavy that the trend rests on many features, and survives a shift in one
+# Prior scales, against the curved part's 1: of slopes, and of a change in the trend's steepness.
+OWN_LINES, GUIDED_LINES, STEEPNESS = 1.2, 0.5, 3.0
+CURVE = 0.4  # the inverse of the kernel's length, in standard deviations
 
 
 @dataclass(frozen=True)
 class Lens:
-    straight: Array  # a scale for each feature
-    curved: Array
-    trend: Array  # a slope for each feature: the teacher, smoothed to a line
+    line_scales: Array  # by feature. Larger allows a steeper slope
+    curve_scales: Array  # by feature. Larger allows a sharper bend
+    trend: Array  # by feature: the slopes to expect
+    trust: Array  # how much of the teacher's own estimate to expect: 0 or 1
 
     @classmethod
     def own(cls, task: Task) -> Self:
-        """From the rows alone. The fewer they are, the more alike the features count."""
+        """From the rows alone."""
         values = task.rows.moments[task.points, 0]
         relevance = importances(root(values, STRAIGHT), task.level[task.points], task.seed)
-        relevance = relevance + FLOOR / len(task.level) / len(relevance)
-        return cls(*_scales(relevance, values), np.zeros(len(relevance)))
+        relevance = relevance + EVEN_ROWS / len(task.level) / len(relevance)
+        return cls(*_scales(OWN_LINES, relevance, values), np.zeros(len(relevance)), np.array(0.0))
 
     @classmethod
-    def taught(cls, task: Task, examples: Array, levels: Array) -> Self:
-        """From the teacher's estimates at its own landmarks."""
+    def guided(cls, task: Task, examples: Array, levels: Array) -> Self:
+        """From the teacher's levels at its own landmarks, smoothed to a line."""
         values = task.rows.moments[task.points, 0]
         known = root(examples, STRAIGHT)
-        centre, unit = known.mean(axis=0), _inverse(_spread(known))
+        centre, unit = known.mean(axis=0), _inverse_spread(known)
         known, new = (known - centre) * unit, (root(values, STRAIGHT) - centre) * unit
         outside = np.abs(new - new.clip(known.min(axis=0), known.max(axis=0))).mean(axis=0)
         relevance = (importances(known, levels, task.seed) + 1e-6) / (1 + STRAY * outside) ** 2
 
-        say = np.sqrt(relevance / relevance.mean())
-        design, target = known * say, (levels - levels.mean()) * _inverse(_spread(levels))
+        say = relevance / np.sqrt(np.mean(relevance**2))
+        design, target = known * say, levels - levels.mean()
         gram = design.T @ design + RIDGE * len(design) * np.eye(len(say))
-        trend = np.linalg.solve(gram, design.T @ target) * say * unit
-        return cls(*_scales(relevance, values, examples), trend)
+        trend = say * np.linalg.solve(gram, design.T @ target)
+        trend *= np.linalg.lstsq((known @ trend)[:, None], target)[0]  # undo the shrinkage
+        scales = _scales(GUIDED_LINES, relevance, values, examples)
+        return cls(*scales, trend * unit, np.array(0.0))
+
+    def trusting(self) -> Self:
+        """The teacher as it is, to be corrected only near the new rows."""
+        nothing = np.zeros_like(self.trend)
+        return replace(self, line_scales=nothing, trend=nothing, trust=np.array(1.0))
+
+    def expected(self, rows: Rows) -> Array:
+        return np.asarray(rows.straight[:, 0] @ self.trend + self.trust * rows.taught)
 
     def lines(self, rows: Rows) -> Array:
-        """The columns in which power is taken to be linear."""
-        trend = rows.straight @ self.trend * PAST.T
-        own = (rows.straight * (self.straight * PAST)).reshape(len(trend), -1)
-        return np.column_stack([LINE * own, TREND * trend, TREND * trend.sum(axis=1)])
+        """The columns in which the level is taken to be linear."""
+        own = (rows.straight * (self.line_scales * MOMENTS)).reshape(len(rows.taught), -1)
+        return np.column_stack([own, STEEPNESS * (rows.straight @ self.trend) * MOMENTS.T])
 
     def places(self, rows: Rows) -> Array:
         """The space in which near rows are taken to draw like power."""
-        return np.asarray(rows.curved * (REACH * self.curved * PAST)).reshape(len(rows.taught), -1)
+        return np.reshape(rows.curved * (self.curve_scales * MOMENTS), (len(rows.taught), -1))
 
 
-def _scales(relevance: Array, *samples: Array) -> list[Array]:
-    """Each feature's scale, under both roots, from the sample in which it varies most."""
+def _scales(lines: float, relevance: Array, *samples: Array) -> tuple[Array, Array]:
+    """For lines and for curves, from the sample in which each feature varies most."""
     share = np.sqrt(relevance / relevance.sum())
-    return [
-        share * _inverse(np.max([_spread(root(sample, power)) for sample in samples], axis=0))
+    straight, curved = (
+        share * _inverse_spread(*(root(sample, power) for sample in samples))
         for power in (STRAIGHT, CURVED)
-    ]
+    )
+    return lines * straight, CURVE * curved
 
 
-def _spread(values: Array) -> Array:
-    return np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), 0)
-
-
-def _inverse(spread: Array) -> Array:
-    """0 for what never varied."""
+def _inverse_spread(*samples: Array) -> Array:
+    """0 for a feature that never varied."""
+    spread = np.max([sample.std(axis=0) * (np.ptp(sample, axis=0) > 0) for sample in samples], 0)
     return np.asarray(1 / np.where(spread > 1e-12, spread, np.inf))

@@ -15,63 +15,57 @@ from lucretius.models.blend.rows import Rows, Task
 from lucretius.models.family import Array
 from lucretius.models.landmarks import distances
 
-NOISE = 0.08  # variance, as a share of the exponential kernel's
-GRID = (1, 0.1, 10)
-CONSTANT = 100.0
-SOFT = 0.3
-EVIDENCE = 1.0
+NOISE = 0.06  # its variance, as a share of the exponential kernel's
+JITTER = 1e-4  # keeps equal points apart
+CONSTANT = 100.0  # the prior scale of the intercept: all but free
+SOFT = 0.3  # a row that is hit exactly weighs 1 / SOFT times as much as the usual one
 
 
 @dataclass(frozen=True)
-class Process:
-    straight: Array
-    curved: Array
-    trend: Array
+class Process(Lens):
     points: Array
     bumps: Array  # a height for each point
-    slopes: Array  # for the lens's lines, the teacher, and a constant
+    slopes: Array  # one for each of the lens's lines
+    constant: Array
 
     @classmethod
-    def fit(
-        cls, task: Task, lens: Lens, residual: bool = False, LINES: float = 1.4, SLOPE: float = 3.0
-    ) -> tuple[Self, Array]:
-        """The process, and each fold's estimates of the rows that it holds out."""
-        taught = task.rows.taught * residual
-        places = lens.places(task.rows)
-        points = places[task.points]
-        factor = linalg.cholesky(_kernel(points, points) + 1e-4 * np.eye(len(points)), lower=True)
+    def fit(cls, task: Task, lens: Lens, doubt: float = 1.0) -> tuple[Self, Array]:
+        """The process, and each fold's estimates of the rows that it holds out.
+
+        `doubt` multiplies the noise, which keeps the process nearer to what the lens expects.
+        """
+        noise = NOISE * doubt
+        places, lines = lens.places(task.rows), lens.lines(task.rows)
+        points, centre = places[task.points], lines.mean(axis=0)
+        factor = linalg.cholesky(_kernel(points, points) + JITTER * np.eye(len(points)), lower=True)
         near = linalg.solve_triangular(factor, _kernel(places, points).T, lower=True).T
-        lines = np.column_stack([LINES * lens.lines(task.rows), SLOPE * taught])
-        centre = lines.mean(axis=0)
         design = np.column_stack([near, lines - centre, np.full(len(lines), CONSTANT)])
-        target = task.level - taught
+        expected = lens.expected(task.rows)
+        offset = np.mean(task.level - expected)
+        target = task.level - expected - offset
 
         # Weighing rows by the inverse of their miss steers squares towards absolute error.
-        miss = np.abs(target - design @ _ridge(*_normal(design, target, task.weight), NOISE))
+        miss = np.abs(target - design @ _ridge(*_normal(design, target, task.weight), noise))
         weight = task.weight / (SOFT + (1 - SOFT) * miss / max(miss.mean(), 1e-12))
         gram, moment = _normal(design, target, weight)
-        fits = np.full((len(GRID), *task.held.shape), np.nan)
+        fits = np.full(task.held.shape, np.nan)
         for fold, held in enumerate(task.held):
-            own = _normal(design[held], target[held], weight[held])
-            for number, factor_ in enumerate(GRID):
-                solved = _ridge(gram - own[0], moment - own[1], NOISE * factor_)
-                fits[number, fold, held] = design[held] @ solved
-        errors = np.nansum(np.abs(fits - target) * task.weight, axis=(1, 2))
-        errors[1:] *= 1 + EVIDENCE / np.sqrt(len(target))
-        best = errors.argmin()
+            own_gram, own_moment = _normal(design[held], target[held], weight[held])
+            fits[fold, held] = design[held] @ _ridge(gram - own_gram, moment - own_moment, noise)
 
-        solved = _ridge(gram, moment, NOISE * GRID[best])
-        bumps = linalg.solve_triangular(factor.T, solved[: len(points)])
-        slopes = solved[len(points) : -1]
-        constant = CONSTANT * solved[-1] - centre @ slopes
-        slopes = np.r_[LINES * slopes[:-1], residual * (1 + SLOPE * slopes[-1]), constant]
-        process = cls(lens.straight, lens.curved, lens.trend, points, bumps, slopes)
-        return process, fits[best] + taught
+        heights, slopes, (constant,) = np.split(_ridge(gram, moment, noise), [len(points), -1])
+        process = cls(
+            **vars(lens),
+            points=points,
+            bumps=linalg.solve_triangular(factor.T, heights),
+            slopes=slopes,
+            constant=np.array(offset + CONSTANT * constant - centre @ slopes),
+        )
+        return process, fits + expected + offset
 
     def level(self, rows: Rows) -> Array:
-        lens = Lens(self.straight, self.curved, self.trend)
-        line = lens.lines(rows) @ self.slopes[:-2] + rows.taught * self.slopes[-2] + self.slopes[-1]
-        return np.asarray(line + _kernel(lens.places(rows), self.points) @ self.bumps)
+        line = self.expected(rows) + self.lines(rows) @ self.slopes + self.constant
+        return np.asarray(line + _kernel(self.places(rows), self.points) @ self.bumps)
 
 
 def _kernel(places: Array, points: Array) -> Array:

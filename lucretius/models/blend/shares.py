@@ -1,27 +1,68 @@
 """Each candidate's share of the blend, from its errors on rows that it did not see."""
 
+from dataclasses import dataclass, replace
+from typing import Self
+
 import numpy as np
 from scipy.optimize import nnls
 
+from lucretius.models.blend.rows import Task
+from lucretius.models.blend.validation import Folds
 from lucretius.models.family import Array
 
-DOUBT = 2.0
-STEPS = 12
+# Shares before any evidence: process, forest, guided process, residual process, residual forest.
+ALONE = np.array([0.55, 0.45])
+FAR = np.array([0.02, 0.05, 0.58, 0.0, 0.35])  # where the teacher, as it is, misses widely
+CLOSE = np.array([0.0, 0.0, 0.0, 0.65, 0.35])
+GUIDED = 2
+CLOSE_RATIO = 1.3  # of the teacher's error to the guided process's: halfway from CLOSE to FAR
+PULL = 25.0  # the prior's weight, in iterations
+TILT = 2.0
+LEAST = 0.03  # a smaller share is not worth its cost
+TINY = 1e-9
 
 
-def shares(misses: Array, weight: Array, prior: Array, groups: int) -> Array:
-    """The mixture of the columns with least absolute error, drawn towards the prior.
+@dataclass(frozen=True)
+class Trial:
+    misses: Array  # by held-out row and candidate
+    weight: Array  # by held-out row, summing to 1
+    iterations: int
+    teacher_error: float
 
-    The pull weakens as the independent groups of rows grow in number.
-    """
-    mixture = prior = prior / prior.sum()
-    weight = weight / weight.sum()
-    for _ in range(STEPS if misses.any() else 0):  # iteratively reweighted least squares
-        miss = np.abs(misses @ mixture)
-        error = max(weight @ miss, 1e-9)
-        rows = misses * np.sqrt(weight / error / np.maximum(miss, 0.1 * error))[:, None]
-        pull = np.sqrt(DOUBT / groups)
-        design = np.vstack([rows, pull * np.eye(len(prior)), np.full(len(prior), 1e3)])
-        mixture = nnls(design, np.r_[np.zeros(len(rows)), pull * prior, 1e3])[0]
-    mixture = np.where(mixture > 0.02, mixture, 0)
-    return np.asarray(mixture / mixture.sum())
+    @classmethod
+    def of(cls, task: Task, folds: Folds, fits: Array) -> Self:
+        """The more workloads were seen, the less a new one is to be expected."""
+        fold, row = np.nonzero(folds.held)
+        weight = task.weight[row] / np.where(folds.of_workloads[fold], folds.workloads, 1)
+        error = np.mean(task.weight * np.abs(task.rows.taught - task.level))
+        misses = fits[fold, row] - task.level[row, None]
+        return cls(misses, weight / max(weight.sum(), TINY), folds.iterations, float(error))
+
+    def verdict(self) -> tuple[Array, float]:
+        """The shares, and the part of the error that the teacher saved, or NaN."""
+        alone = replace(self, misses=self.misses[:, : len(ALONE)])
+        without = alone.shares(ALONE)
+        if self.misses.shape[1] == len(ALONE):
+            return without, np.nan
+        if not len(self.weight):
+            return (FAR + CLOSE) / 2, np.nan
+        ratio = self.teacher_error / self._error(self.misses[:, GUIDED]) / CLOSE_RATIO
+        shares = self.shares(FAR + (CLOSE - FAR) / (1 + ratio**4))
+        return shares, 1 - self._error(self.misses @ shares) / self._error(alone.misses @ without)
+
+    def shares(self, prior: Array) -> Array:
+        """The mixture with least absolute error, drawn towards the prior while rows are few."""
+        prior = prior / np.array([self._error(miss) for miss in self.misses.T]) ** TILT
+        shares = prior = prior / prior.sum()
+        pull, ones = np.sqrt(PULL / self.iterations), np.full(len(prior), 1e3)  # they sum to 1
+        for _ in range(10):  # iteratively reweighted least squares
+            miss = np.abs(self.misses @ shares)
+            error = self._error(miss)
+            rows = self.misses * np.sqrt(self.weight / error / miss.clip(0.1 * error))[:, None]
+            design = np.vstack([rows, pull * np.eye(len(prior)), ones])
+            shares = nnls(design, np.r_[np.zeros(len(rows)), pull * prior, ones[0]])[0]
+        shares = np.where(shares > LEAST, shares, 0)
+        return np.asarray(shares / shares.sum())
+
+    def _error(self, miss: Array) -> float:
+        return max(float(self.weight @ np.abs(miss)), TINY)

@@ -1,34 +1,29 @@
-"""A blend of candidates with and without the teacher, weighted by held-out error."""
+"""A blend of candidates with and without the teacher, weighted by held-out error.
+
+Candidates estimate the `level`, which is the logarithm of power. See docs/porting.md.
+"""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from lucretius.models.blend import recent
+from lucretius.errors import require
+from lucretius.models.blend import recent, validation
 from lucretius.models.blend.forest import Forest
 from lucretius.models.blend.lens import Lens
 from lucretius.models.blend.process import Process
 from lucretius.models.blend.rows import Rows, Task
-from lucretius.models.blend.shares import shares
+from lucretius.models.blend.shares import Trial
 from lucretius.models.families._settings import Seed
 from lucretius.models.family import Array, Family, Inputs, Lesson
 from lucretius.models.landmarks import chunks, even_sample
+from lucretius.traces.table import BLOCK_ROWS
 
-MOST_ROWS = 12_000
-POINTS = 500
-FOLDS, WORKLOAD_FOLDS = 8, 4
-REACH = 3.0
-PRIOR = {
-    "process": 0.0,
-    "forest": 0.0,
-    "guided_process": 0.6,
-    "residual_process": 0.2,
-    "residual_forest": 0.2,
-}
-ALONE = {"process": 0.7, "forest": 0.3}
+POINTS = 500  # of each Gaussian process
+HEADROOM = 3.0  # a feature is cut off at this many times its 99th percentile
+MARGINS = np.array([-0.05, 0.1])  # how far a level may go beyond those seen
 Candidate = Process | Forest
 
 
@@ -42,7 +37,7 @@ class Auto(Family):
 
     @property
     def shares(self) -> dict[str, float]:
-        return dict(zip(map(str, self.names_), map(float, self.shares_), strict=True))
+        return dict(zip(self.names_.tolist(), self.shares_.tolist(), strict=True))
 
     @property
     def teacher_gain(self) -> float | None:
@@ -51,43 +46,44 @@ class Auto(Family):
     def fit(self, X: pd.DataFrame, y: Array) -> Self:
         rows = np.arange(len(X))
         inputs = Inputs(tuple(X), np.asarray(X, float))
-        self.learn(Lesson(inputs, np.asarray(y, float), 0 * rows, rows // 15))
+        self.learn(Lesson(inputs, np.asarray(y, float), 0 * rows, rows // BLOCK_ROWS))
         return self
 
     def predict(self, X: pd.DataFrame) -> Array:
         return self.watts(Inputs(tuple(X), np.asarray(X, float)))
 
     def learn(self, lesson: Lesson) -> Array:
-        chosen = even_sample(lesson.workload, MOST_ROWS, self.seed)
-        self._set_bounds(lesson, chosen)
-        task = self._task(lesson, chosen)
-        fitted = self._candidates(task, lesson)
-        names = list(fitted)
-        fold, row = np.nonzero(task.held)
-        fits = np.column_stack([fits[fold, row] for _, fits in fitted.values()])
-        misses = fits.clip(*self.levels_) - task.level[row, None]
-        weight, groups = task.weight[row], len(np.unique(lesson.iteration[chosen]))
-        mixture = alone = shares(misses[:, :2], weight, np.array([*ALONE.values()]), groups)
-        self.gain_ = np.array(np.nan)
-        if lesson.inputs.taught is not None:
-            mixture = shares(misses, weight, np.array([*PRIOR.values()]), groups)
-            if (without := weight @ np.abs(misses[:, :2] @ alone)) > 0:
-                self.gain_ = np.array(1 - weight @ np.abs(misses @ mixture) / without)
-        self.names_, self.shares_ = np.array(names), mixture
-        self.candidates = {name: fitted[name][0] for name in names if self.shares[name]}
+        require((lesson.power > 0).all(), "auto needs power above 0. Drop the other rows.")
+        chosen = validation.sample(lesson, self.seed)
+        sample = lesson.take(chosen)
+        self.step_ = np.array(recent.usual_step(lesson.inputs.times))
+        self.ceilings_ = _ceilings(sample.inputs, sample.examples or sample.inputs)
+        folds = validation.Folds.of(sample, self.seed)
+        task = Task(
+            self._rows(lesson.inputs, self._earlier(lesson.inputs)[chosen]),
+            np.log(sample.power),
+            validation.even_weights(sample.workload),
+            folds.held,
+            even_sample(sample.workload, POINTS, self.seed),
+            self.seed,
+        )
+        fitted, self.limits_ = self._fitted(task, sample)
+
+        fits = np.stack([fits for _, fits in fitted.values()], axis=-1).clip(*self.limits_.T)
+        self.shares_, gain = Trial.of(task, folds, fits).verdict()
+        self.names_, self.gain_ = np.array(list(fitted)), np.array(gain)
+        self.candidates = {name: fitted[name][0] for name in fitted if self.shares[name]}
         held_out = np.full(len(lesson.power), np.nan)
-        first = fold < min(FOLDS, groups)
-        held_out[chosen[row[first]]] = np.exp(fits[first].clip(*self.levels_) @ mixture)
+        held_out[chosen] = np.exp(folds.by_iteration(fits @ self.shares_))
         return held_out
 
     def watts(self, inputs: Inputs) -> Array:
-        values, earlier, taught = self._read(inputs)
-        level = np.zeros(len(values))
-        for part in chunks(len(values)):
-            rows = Rows(values[earlier[part]], taught[part])
-            for name, share in self.shares.items():
+        earlier, level = self._earlier(inputs), np.zeros(len(inputs.values))
+        for part in chunks(len(level)):
+            rows = self._rows(inputs, earlier[part])
+            for (name, share), limits in zip(self.shares.items(), self.limits_, strict=True):
                 if share:
-                    level[part] += share * self.candidates[name].level(rows).clip(*self.levels_)
+                    level[part] += share * self.candidates[name].level(rows).clip(*limits)
         return np.exp(level)
 
     def state(self) -> dict[str, Array]:
@@ -104,52 +100,44 @@ class Auto(Family):
             arrays = {k.partition(".")[2]: v for k, v in state.items() if k.startswith(f"{name}.")}
             self.candidates[name] = (Forest if name.endswith("forest") else Process)(**arrays)
 
-    def _set_bounds(self, lesson: Lesson, chosen: Array) -> None:
-        values = lesson.inputs.values[chosen]
-        samples = [values, lesson.examples.values] if lesson.examples else [values]
-        ends = np.vstack([np.quantile(sample, [0.01, 0.99], axis=0) for sample in samples])
-        low, high = ends.min(axis=0), ends.max(axis=0)
-        self.bounds_ = np.array([low - (REACH - 1) * (high - low), low + REACH * (high - low)])
-        self.bounds_[0] = np.where(low >= 0, self.bounds_[0].clip(0), self.bounds_[0])
-        low, high = np.log([lesson.power.min(), lesson.power.max()])
-        self.taught_ = np.array([-20.0, 20.0])
-        span = 0.0
-        if (known := (lesson.examples or lesson.inputs).taught) is not None:
-            span = np.ptp(np.log(np.quantile(known, [0.01, 1]).clip(1e-9)))
-        self.levels_ = np.array([min(low - 0.05, high - span), max(high + 0.1, low + span)])
-        self.step_ = np.array(recent.usual_step(lesson.inputs.times))
+    def _earlier(self, inputs: Inputs) -> Array:
+        return recent.earlier_rows(len(inputs.values), inputs.times, float(self.step_))
 
-    def _read(self, inputs: Inputs) -> tuple[Array, Array, Array]:
-        count = len(inputs.values)
-        earlier = recent.earlier_rows(count, inputs.times, float(self.step_))
-        taught = np.zeros(count) if inputs.taught is None else np.log(inputs.taught.clip(1e-3))
-        return inputs.values.clip(*self.bounds_), earlier, taught
+    def _rows(self, inputs: Inputs, earlier: Array) -> Rows:
+        taught = np.ones(len(earlier)) if inputs.taught is None else inputs.taught[earlier[:, 0]]
+        moments = inputs.values[earlier].clip(-self.ceilings_, self.ceilings_)
+        return Rows(moments, np.log(taught.clip(1e-6, 1e30)))
 
-    def _task(self, lesson: Lesson, chosen: Array) -> Task:
-        values, earlier, taught = self._read(lesson.inputs)
-        rows = Rows(values[earlier[chosen]], taught[chosen])
-        lesson = lesson.take(chosen)
-        weight = 1 / np.bincount(lesson.workload)[lesson.workload]
-        by_workload = replace(lesson, iteration=lesson.workload)
-        splits = [lesson.folds(FOLDS, self.seed), by_workload.folds(WORKLOAD_FOLDS, self.seed)]
-        held = [folds == fold for folds in splits if folds.any() for fold in np.unique(folds)]
-        points = even_sample(lesson.workload, POINTS, self.seed)
-        held_ = np.array(held, bool).reshape(-1, len(chosen))
-        return Task(rows, np.log(lesson.power), weight / weight.mean(), held_, points, self.seed)
-
-    def _candidates(self, task: Task, lesson: Lesson) -> dict[str, tuple[Candidate, Array]]:
+    def _fitted(
+        self, task: Task, lesson: Lesson
+    ) -> tuple[dict[str, tuple[Candidate, Array]], Array]:
+        """Each candidate with its held-out levels, and the lowest and highest that each may give."""
         fitted: dict[str, tuple[Candidate, Array]] = {
             "process": Process.fit(task, Lens.own(task)),
-            "forest": Forest.fit(task, slope=0.0),
+            "forest": Forest.fit(task, trust=0.0),
         }
+        low, high = task.level.min(), task.level.max()
+        limits = [(low, high)] * 2
         if lesson.inputs.taught is not None:
             examples = lesson.examples or lesson.inputs.take(task.points)
-            values, _, levels = self._read(examples)
-            lens = Lens.taught(task, values, levels)
+            known = self._rows(examples, np.arange(len(examples.values))[:, None])
+            lens = Lens.guided(task, known.moments[:, 0], known.taught)
             fitted["guided_process"] = Process.fit(task, lens)
-            fitted["residual_process"] = Process.fit(task, lens, residual=True)
-            fitted["residual_forest"] = Forest.fit(task, slope=1.0)
-        return fitted
+            fitted["residual_process"] = Process.fit(task, lens.trusting(), doubt=6.0)
+            fitted["residual_forest"] = Forest.fit(task, trust=1.0)
+            # The new machine may span as much as the teacher's did, whatever the rows show.
+            span = known.taught.max() - np.quantile(known.taught, 0.01)
+            limits += [(min(low, high - span), max(high, low + span))] * 3
+        return fitted, np.array(limits) + MARGINS
+
+
+def _ceilings(*samples: Inputs) -> Array:
+    """Counters glitch. Zeros are left out of the percentile, so that a rare event still counts."""
+    tops = [
+        [np.quantile(column[column > 0], 0.99) if column.any() else 0 for column in columns]
+        for columns in (np.abs(sample.values).T for sample in samples)
+    ]
+    return np.asarray(HEADROOM * np.max(tops, axis=0))
 
 
 FAMILY = Auto
