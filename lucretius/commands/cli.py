@@ -14,6 +14,7 @@ COMMANDS = {
     "run": "port a power model to another machine, GC or JDK, or train a first one",
     "collect": "record a trace of workloads, or of -- COMMAND",
     "compare": "compare model families on traces",
+    "budget": "show how much destination data a port needs",
     "predict": "estimate watts and joules for a trace",
     "measure": "like time, for energy: estimate the joules of -- COMMAND",
     "serve": "export this machine's estimated power to Prometheus",

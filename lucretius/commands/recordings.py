@@ -1,5 +1,6 @@
 """From the settings that name a machine to its recording."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from lucretius.commands.settings.data import Data
 from lucretius.commands.settings.platform import Gc, Jdk, Machine
 from lucretius.commands.settings.reading import Reading
 from lucretius.errors import require
+from lucretius.models.power_model import require_features
 from lucretius.traces.datasets import cloudsuite, published
 from lucretius.traces.provenance import UNKNOWN, Provenance
 from lucretius.traces.table import feature_names
@@ -61,6 +63,12 @@ def recordings_of(data: Data) -> dict[str, pd.DataFrame]:
     }
 
 
+def with_features(trace: pd.DataFrame, features: Sequence[str]) -> pd.DataFrame:
+    """With just the teacher's features, so that training from scratch has no more than the port."""
+    require_features(trace, tuple(features))
+    return trace.drop(columns=[name for name in feature_names(trace) if name not in features])
+
+
 def _built_in(name: str) -> Machine:
     described = OmegaConf.merge(Machine, OmegaConf.load(ROOT / "conf" / "machine" / f"{name}.yaml"))
     machine = OmegaConf.to_object(described)
@@ -72,5 +80,6 @@ def _chosen_features(trace: pd.DataFrame, reading: Reading) -> pd.DataFrame:
     features = feature_names(trace)
     unknown = {*(reading.features or ()), *reading.exclude} - {*features}
     require(not unknown, f"The data has no feature {', '.join(sorted(unknown))}. Check `read`.")
-    kept = {*(reading.features or features)} - {*reading.exclude}
-    return trace.drop(columns=[name for name in features if name not in kept])
+    return with_features(
+        trace, [f for f in reading.features or features if f not in reading.exclude]
+    )

@@ -3,23 +3,21 @@
 from dataclasses import replace
 from pathlib import Path
 
-import pandas as pd
-
 from lucretius.api import load
 from lucretius.commands import references
 from lucretius.commands.live import machine_name, without_secrets
 from lucretius.commands.porting import Porting
-from lucretius.commands.recordings import CREDITS, from_file, recording
+from lucretius.commands.recordings import CREDITS, from_file, recording, with_features
 from lucretius.commands.settings.base import as_plain, out_folder
 from lucretius.commands.settings.run import Settings
 from lucretius.commands.terminal import note, say, show_table
 from lucretius.errors import require
-from lucretius.models.power_model import PowerModel, require_features
+from lucretius.models.power_model import PowerModel
 from lucretius.reports.page import Report
 from lucretius.reports.port import missed_targets, port_report, summary
 from lucretius.traces.provenance import UNKNOWN, Provenance
-from lucretius.traces.replay import Recording
-from lucretius.traces.table import ITERATION, digest, feature_names
+from lucretius.traces.replay import Recording, kept_apart
+from lucretius.traces.table import feature_names
 from lucretius.tracking.models import log_model
 from lucretius.tracking.runs import Run, tracked
 from lucretius.tracking.store import open_store
@@ -81,17 +79,9 @@ def _recordings(
             f"The trace shares no feature with source={settings.source.name}. "
             "Give source_trace= or teacher=, or source=none to train a first model.",
         )
-        require_features(trace, tuple(features))
-        trace = trace.drop(columns=[name for name in feature_names(trace) if name not in features])
+        trace = with_features(trace, features)
     destination = Recording.of(trace, settings.warmup)
-    if source and _events(source.rows) == _events(destination.rows):
-        return source.split(0.5, seed=0)[0], destination.split(0.5, seed=0)[1]
-    return source, destination
-
-
-def _events(rows: pd.DataFrame) -> str:
-    """The same for one recording, whatever watts go with it."""
-    return digest(rows[[*ITERATION, *sorted(feature_names(rows))]])
+    return kept_apart(source, destination) if source else (None, destination)
 
 
 def _title(

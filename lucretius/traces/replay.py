@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from lucretius.traces.source import Iteration, WorkloadEnded
-from lucretius.traces.table import ITERATION, training_rows
+from lucretius.traces.table import ITERATION, digest, feature_names, training_rows
 
 log = logging.getLogger(__name__)
 KEPT_FROM_WARMUP = 4  # iterations that a short recording keeps, whatever the warm-up
@@ -53,6 +53,17 @@ class Recording:
         chosen = pd.MultiIndex.from_frame(order[workloads.cumcount() < wanted])
         taken = pd.MultiIndex.from_frame(self.rows[ITERATION]).isin(chosen)
         return replace(self, rows=self.rows[~taken]), replace(self, rows=self.rows[taken])
+
+
+def kept_apart(source: Recording, destination: Recording) -> tuple[Recording, Recording]:
+    """Two sides of a port that are one recording, whatever its watts, get half of it each."""
+    events = [
+        digest(side.rows[[*ITERATION, *sorted(feature_names(side.rows))]])
+        for side in (source, destination)
+    ]
+    if events[0] != events[1]:
+        return source, destination
+    return source.split(0.5, seed=0)[0], destination.split(0.5, seed=0)[1]
 
 
 class Replay:

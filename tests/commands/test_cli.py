@@ -96,7 +96,7 @@ def test_every_study_composes(file):
     job = prepare("run", [f"experiment={file.stem}", "seed=7"])
 
     assert job.settings.seed == 7
-    assert job.name == "compare" or job.settings.study == file.stem
+    assert job.name != "run" or job.settings.study == file.stem
 
 
 @pytest.mark.parametrize("name", ["web 1/é", "a${oc.env:HOME}", "a=b", "007", "<b>\\"])

@@ -34,7 +34,7 @@ def test_parallel_jobs_share_a_teacher_and_a_failed_one_stops_no_other(
 @pytest.mark.slow
 @pytest.mark.parametrize("study", sorted(file.stem for file in ROOT.glob("experiments/*.yaml")))
 def test_each_study_runs_on_the_demo(study, tmp_path, lucretius_cli, runs_in):
-    short = ["repeats=1"] if study == "zhu" else ["max_iter=3"]
+    short = ["repeats=1"] if study in ("zhu", "budget") else ["max_iter=3"]
     lucretius_cli(tmp_path, "run", f"experiment={study}", *short, "out=study")
 
     assert json.loads((tmp_path / "study/result.json").read_text())["power_source"] == "simulated"

@@ -1,6 +1,6 @@
 import pytest
 
-from lucretius.traces.replay import Recording, Replay
+from lucretius.traces.replay import Recording, Replay, kept_apart
 from lucretius.traces.source import WorkloadEnded
 
 
@@ -45,6 +45,15 @@ def test_a_split_keeps_iterations_whole_and_every_workload_on_both_sides(make_tr
     assert not iterations(pool) & iterations(held_out)
     assert len(pool) + len(held_out) == len(recording.rows)
     assert set(pool["workload"]) == set(held_out["workload"]) == {"w0", "w1", "w2"}
+
+
+def test_one_recording_on_both_sides_is_halved_whatever_its_watts(make_trace):
+    same = (Recording.of(make_trace(idle=idle), 0) for idle in (40, 90))
+    source, destination = (side.rows for side in kept_apart(*same))
+    other = (Recording.of(make_trace(seed=seed), 0) for seed in (0, 1))
+
+    assert not iterations(source) & iterations(destination)
+    assert [len(side.rows) for side in kept_apart(*other)] == [2 * len(source)] * 2
 
 
 def test_replay_gives_each_iteration_once_in_an_order_that_the_seed_decides(make_trace):

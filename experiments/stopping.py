@@ -1,0 +1,75 @@
+"""The paper's loop beside ours, over the 20 pairs of cloudsuite servers, on held-out iterations.
+
+python experiments/stopping.py [SEEDS]
+"""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import permutations
+
+import pandas as pd
+
+from lucretius.commands.terminal import note
+from lucretius.models import families
+from lucretius.models.power_model import PowerModel
+from lucretius.traces.datasets import cloudsuite
+from lucretius.traces.replay import Recording, Replay
+from lucretius.training.algorithms import (
+    Method,
+    minimal_training,
+    overtrained_model,
+    student_training,
+)
+from lucretius.training.metrics import energy_errors
+from lucretius.training.rules import EvidenceRule, PaperRule
+
+PAPER = Method(families.make("xgb"), PaperRule(), calibrate=False)
+AUTO = Method(families.make("auto"), EvidenceRule())
+
+
+def port(teacher: PowerModel, to: Recording, method: Method) -> dict[str, float]:
+    pool, unseen = to.split(0.3, method.seed)
+    training = student_training(Replay(pool, method.seed), teacher, method)
+    errors = energy_errors(unseen.rows, training.model.predict(unseen.rows))
+    table = training.workloads.assign(error=errors).dropna(subset="error")
+    return {
+        "median error (%)": 100 * table["error"].median(),
+        "mean error (%)": 100 * table["error"].mean(),
+        "seconds": training.workloads["seconds"].sum(),
+        "workloads": len(table),
+        "met": table["met"].sum(),
+        "held": (table["met"] & (table["error"] <= table["target"])).sum(),
+    }
+
+
+def contenders(
+    paper: PowerModel, auto: PowerModel, to: Recording, seed: int
+) -> Iterator[tuple[str, dict[str, float]]]:
+    yield "xgb, the paper's loop", (baseline := port(paper, to, replace(PAPER, seed=seed)))
+    ours = replace(AUTO, seed=seed)
+    yield "auto, until its targets are met", port(auto, to, ours)
+    yield "auto, in the paper's time", port(auto, to, replace(ours, budget=baseline["seconds"]))
+
+
+def main(seeds: int = 1) -> None:
+    servers = {name: Recording.of(cloudsuite.load(name), 0) for name in cloudsuite.MACHINES}
+    scratch = replace(PAPER, rule=PaperRule(growth=0.3))
+    teachers = {
+        name: (minimal_training(own, scratch).model, overtrained_model(own, AUTO))
+        for name, own in servers.items()
+    }
+    results = []
+    for source, destination in permutations(servers, 2):
+        note(f"{source} → {destination}")
+        for seed in range(seeds):
+            for name, result in contenders(*teachers[source], servers[destination], seed):
+                results.append({"loop": name} | result)
+    means = pd.DataFrame(results).groupby("loop", sort=False).mean()
+    means["held (%)"] = 100 * means.pop("held") / means["met"]
+    means["met (%)"] = 100 * means.pop("met") / means.pop("workloads")
+    print(means.round(2).to_string())
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

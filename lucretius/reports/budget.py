@@ -1,0 +1,57 @@
+"""The report of error against data budget."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from lucretius.reports.page import Report, Section
+from lucretius.reports.style import BLUE, GREEN, GREY, ORANGE, new_figure
+from lucretius.traces.provenance import Provenance
+
+_LOOKS = {
+    "paper": ("the paper's method", ORANGE, "-"),
+    "xgb_alone": ("XGBoost, no teacher", GREY, "--"),
+    "auto_alone": ("auto, no teacher", GREEN, "--"),
+    "auto_ported": ("auto, ported", BLUE, "-"),
+}
+_ERRORS = {"row_error": "Error per row", "energy_error": "Error of a workload's energy"}
+_METHOD = (
+    "On the held-out half of the destination's iterations, of all workloads, averaged over "
+    "workloads, pairs and repeats. A budget is workloads × iterations of each."
+)
+
+
+def budget_report(trials: pd.DataFrame, watts: Provenance, credit: str) -> Report:
+    label = f"{watts}, {trials['pair'].nunique()} pairs of machines"
+    by_budget = trials.groupby("budget", sort=False)
+    cost = by_budget[["rows", "seconds"]].mean().sort_values("rows", kind="stable")
+    means = {
+        error: trials.pivot_table(error, "budget", "contender").loc[cost.index, list(_LOOKS)]
+        for error in _ERRORS
+    }
+    sections = [
+        Section(error, heading, table=cost.join(means[error]).reset_index(), percent=list(_LOOKS))
+        for error, heading in _ERRORS.items()
+    ]
+    sections.append(Section("trials", "Data", credit, table=trials, columns=[]))
+    curves = Section("budget", "Error against data", _METHOD, _curves(means, cost, label))
+    metrics = {
+        f"{budget}/{contender}/{error}": value
+        for error, table in means.items()
+        for (budget, contender), value in table.stack().items()
+    }
+    source = {"power_source": watts.power_source}
+    return Report("How much data a port needs", label, [curves, *sections], metrics | source)
+
+
+def _curves(means: dict[str, pd.DataFrame], cost: pd.DataFrame, label: str) -> Figure:
+    figure, axes = new_figure(label, columns=2)
+    ticks = [f"{budget.replace('x', '×')}\n{rows:,.0f}" for budget, rows in cost["rows"].items()]
+    for panel, (error, table) in zip(axes, means.items(), strict=True):
+        for contender, (name, colour, line) in _LOOKS.items():
+            panel.plot(cost["rows"], 100 * table[contender], f"o{line}", c=colour, ms=4, label=name)
+        panel.set(title=f"{_ERRORS[error]} (%)", xscale="log", ylim=(0, None))
+        panel.set_xticks(cost["rows"], ticks)
+        panel.set_xlabel("destination data: workloads × iterations, and rows")
+        panel.minorticks_off()
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    return figure

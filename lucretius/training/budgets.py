@@ -1,0 +1,81 @@
+"""Error against the amount of destination data, with and without a teacher."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from lucretius.models import families
+from lucretius.models.fitting import fit, validated
+from lucretius.models.power_model import PowerModel
+from lucretius.traces.replay import Recording, Replay
+from lucretius.traces.table import digest
+from lucretius.training.collected import Collected
+from lucretius.training.metrics import energy_errors, row_errors
+
+# Each contender's family, and whether it has a teacher of that family.
+CONTENDERS = {
+    "paper": ("xgb", True),
+    "xgb_alone": ("xgb", False),
+    "auto_alone": ("auto", False),
+    "auto_ported": ("auto", True),
+}
+
+
+@dataclass(frozen=True)
+class Budget:
+    workloads: int | None  # chosen at random; None for all
+    iterations: int  # of each
+
+    def __str__(self) -> str:
+        return f"{self.workloads or 'all'}x{self.iterations}"
+
+    def draw(self, pool: Recording, seed: int) -> Collected:
+        source = Replay(pool, seed)
+        shuffled = np.random.default_rng(seed).permutation(source.workloads).tolist()
+        source.workloads = sorted(shuffled[: self.workloads])
+        return Collected(source, self.iterations).exhaust()
+
+
+def error_by_budget(
+    pairs: Mapping[str, tuple[Recording, Recording]],
+    budgets: Sequence[Budget],
+    repeats: int,
+    seed: int,
+    progress: Callable[[str], None],
+) -> pd.DataFrame:
+    """A row for each pair, repeat, budget and contender. All are tested on the same held-out half."""
+    taught: dict[str, dict[str, PowerModel]] = {}
+    results = []
+    for place, (pair, (source, destination)) in enumerate(pairs.items()):
+        progress(f"{place + 1} of {len(pairs)}: {pair}")
+        if (key := digest(source.rows)) not in taught:
+            taught[key] = {
+                name: validated(None, source.rows, families.make(name, seed=seed))[0]
+                for name in ("xgb", "auto")
+            }
+        for repeat in range(repeats):
+            trials = _trials(taught[key], destination, budgets, seed + place * repeats + repeat)
+            results += [{"pair": pair, "repeat": repeat} | trial for trial in trials]
+    return pd.DataFrame(results)
+
+
+def _trials(
+    teachers: dict[str, PowerModel], destination: Recording, budgets: Sequence[Budget], seed: int
+) -> Iterator[dict[str, object]]:
+    pool, unseen = destination.split(0.5, seed)
+    for budget in budgets:
+        collected = budget.draw(pool, seed)
+        rows = collected.rows
+        for contender, (name, ported) in CONTENDERS.items():
+            model = fit(teachers[name] if ported else None, rows, families.make(name, seed=seed))
+            watts = model.predict(unseen.rows)
+            yield {
+                "budget": str(budget),
+                "contender": contender,
+                "rows": len(rows),
+                "seconds": collected.seconds,
+                "row_error": row_errors(unseen.rows, watts).mean(),
+                "energy_error": energy_errors(unseen.rows, watts).mean(),
+            }
