@@ -1,18 +1,15 @@
 """Remakes the demo's recordings: `python experiments/record_demo.py [GC-JDK ...]`.
 
-Needs root, JDK 17 and JDK 25. Each of the eight takes three minutes, best on a quiet machine.
+Needs root, JDK 17 and JDK 25. Each of the eight takes three minutes. Use a quiet machine,
+or a high priority, so that the JVMs get the CPU time that they ask for.
 """
 
-import os
 import sys
-import time
 
 import pandas as pd
 import yaml
 
 from lucretius.collection import demo
-from lucretius.collection.live import LiveSource
-from lucretius.collection.meters.simulated import children_cpu_seconds, host_cpu_seconds
 from lucretius.collection.workloads.recipes import BUNDLED
 from lucretius.commands.launch import ROOT
 from lucretius.commands.live import live_source
@@ -24,7 +21,6 @@ from lucretius.traces.events import EVENT_COLUMNS
 from lucretius.traces.writing import write_table
 
 ITERATIONS, INTERVAL, SECONDS, WARMUP = 40, 0.05, 0.235, 8
-MOST_OTHERS = 0.55  # of all cores' time
 COLUMNS = ["workload", "iteration", "timestamp", "duration", *EVENT_COLUMNS.values(), "load"]
 
 
@@ -40,25 +36,11 @@ def record(gc: str, jdk: int) -> pd.DataFrame:
         warmup=WARMUP,
     )
     with live_source(settings) as source:
-        rounds = [undisturbed(source, name) for _ in range(ITERATIONS) for name in BUNDLED]
+        rounds = [source.run_iteration(name).rows for _ in range(ITERATIONS) for name in BUNDLED]
     trace = pd.concat(rounds).rename(columns={"jvm_cpu_usage": "load"})[COLUMNS]
     trace["timestamp"] -= trace["timestamp"].min()
     trace = trace.sort_values(["workload", "timestamp"])
     return trace.astype(dict.fromkeys(trace.select_dtypes(float), "float32"))
-
-
-def undisturbed(source: LiveSource, workload: str) -> pd.DataFrame:
-    """An iteration is taken again if other processes left the JVM too little of the machine."""
-    while True:
-        before = _others_seconds()
-        iteration = source.run_iteration(workload)
-        if _others_seconds() - before < MOST_OTHERS * iteration.seconds * (os.cpu_count() or 1):
-            return iteration.rows
-        time.sleep(0.5)
-
-
-def _others_seconds() -> float:
-    return host_cpu_seconds() - children_cpu_seconds() - time.process_time()
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import logging
 import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import pandas as pd
 
@@ -16,7 +16,7 @@ from lucretius.collection.workloads.reaper import Reaper
 from lucretius.collection.workloads.recipes import Recipe
 from lucretius.collection.workloads.running import HotJvm, Running
 from lucretius.traces.events import EVENT_COLUMNS
-from lucretius.traces.provenance import Provenance
+from lucretius.traces.provenance import UNKNOWN, Provenance
 from lucretius.traces.source import Iteration, WorkloadEnded
 
 log = logging.getLogger(__name__)
@@ -35,12 +35,16 @@ class Bench:
 
     def table(self, records: Sequence[Record]) -> pd.DataFrame:
         """Journal records as a trace. Without a meter, it claims nothing about watts."""
-        labels = ("workload", "iteration")
-        rows = [
-            {k: record[k] for k in labels} | row for record in records for row in record["rows"]
-        ]
-        trace = self.provenance.stamp(pd.DataFrame(rows).rename(columns=EVENT_COLUMNS))
-        return trace if self.meter else trace.drop(columns="power_source")
+        origin = {part: text for part, text in asdict(self.provenance).items() if text != UNKNOWN}
+        if not self.meter:
+            del origin["power_source"]
+        return pd.DataFrame(
+            {"workload": record["workload"], "iteration": record["iteration"]}
+            | {EVENT_COLUMNS.get(name, name): value for name, value in row.items()}
+            | origin
+            for record in records
+            for row in record["rows"]
+        )
 
 
 class LiveSource:

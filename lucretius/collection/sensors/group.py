@@ -60,7 +60,7 @@ class Sensors:
         self._closer = ThreadPoolExecutor(1)  # detaching probes takes too long for the loop
         self._watcher = threading.Thread(target=self._watch, daemon=True)
         self._wake = threading.Event()
-        self._closed = False
+        self._closed = self._settled = False
         self._last_news = self._last_read = _now()
 
     @property
@@ -114,6 +114,10 @@ class Sensors:
                 self._watch_from(pid)
 
         return popen_held(argv, prepare, **options)
+
+    def settle(self) -> None:
+        """Until the next launch or follow, look for new JVMs only at each read."""
+        self._settled = True
 
     def read(self) -> Row:
         """A trace row for the time since the last read, summed over the JVMs. Unknown is NaN."""
@@ -202,16 +206,15 @@ class Sensors:
 
     def _watch_from(self, pid: int) -> None:
         self._finder.add(pid)
-        self._last_news = _now()
+        self._last_news, self._settled = _now(), False
         self._wake.set()
         if not self._watcher.is_alive():
             self._watcher.start()
 
     def _watch(self) -> None:
         while True:
-            self._wake.wait(
-                min(max((_now() - self._last_news) / 20, SHORTEST_PAUSE), LONGEST_PAUSE)
-            )
+            pause = min(max((_now() - self._last_news) / 20, SHORTEST_PAUSE), LONGEST_PAUSE)
+            self._wake.wait(None if self._settled else pause)
             with self._lock:
                 if self._closed:
                     return

@@ -1,8 +1,10 @@
 """How each kind of workload is started."""
 
 import os
+import re
 import shlex
 import shutil
+import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -40,7 +42,7 @@ class Java:
         jar = _harness("dacapo", jar)
         classpath = f"{jar}{os.pathsep}{self.jdk.compiled('dacapo', jar)}"
         harness = ["-cp", classpath, "Harness", "-c", "lucretius.DacapoCallback"]
-        return Recipe(_words(self.jdk.java, *self.flags, *harness, name))
+        return Recipe(_words(self.jdk.java, *_openings(jar), *self.flags, *harness, name))
 
     def renaissance(self, name: str, jar: Path | None) -> Recipe:
         jar = _harness("renaissance", jar)
@@ -68,6 +70,16 @@ def _harness(suite: str, jar: Path | None) -> Path:
     path = Path(jar or "").expanduser().resolve()
     require(path.is_file(), f"workloads.{suite}_jar={jar} is not a file. Give the suite's jar.")
     return path
+
+
+def _openings(jar: Path) -> list[str]:
+    """What a manifest opens or exports, as flags: the JVM itself reads that only after `-jar`."""
+    manifest = re.sub(r"\n ", "", zipfile.Path(jar, "META-INF/MANIFEST.MF").read_text("utf-8"))
+    return [
+        f"--{key.lower()}={package}=ALL-UNNAMED"
+        for key, packages in re.findall(r"^(Add-Opens|Add-Exports): (.*)", manifest, re.MULTILINE)
+        for package in packages.split()
+    ]
 
 
 def _words(*words: object) -> list[str]:

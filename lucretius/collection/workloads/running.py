@@ -131,6 +131,7 @@ class HotJvm(Running):
             os.close(its_requests)
             os.close(its_replies)
         self._reply()
+        self.sampler.sensors.settle()  # dozens of JVMs may wait, and must cost nothing
 
     def _has_replied(self, seconds: float) -> bool:
         return _readable(self._replies.fileno(), min(seconds, self._time_left()))

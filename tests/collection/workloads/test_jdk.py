@@ -1,4 +1,5 @@
 import shlex
+import zipfile
 
 import pytest
 import yaml
@@ -63,3 +64,16 @@ def test_the_lists_hold_every_bundled_workload_and_the_papers_36():
 
     assert sorted(names("bundled")) == BUNDLED
     assert len({*names("dacapo"), *names("renaissance")}) == 36
+
+
+@needs_java
+def test_dacapo_keeps_the_packages_that_its_manifest_opens(tmp_path, monkeypatch):
+    with zipfile.ZipFile(tmp_path / "dacapo.jar", "w") as jar:
+        lines = ["Add-Opens: java.base/java.lang java.base/ja", " va.nio", "Add-Exports: a/b", ""]
+        jar.writestr("META-INF/MANIFEST.MF", "\r\n".join(lines))
+    monkeypatch.setattr(Jdk, "compiled", lambda *_: tmp_path)
+    assert Java(JDK).dacapo("h2", tmp_path / "dacapo.jar").argv[1:4] == [
+        "--add-opens=java.base/java.lang=ALL-UNNAMED",
+        "--add-opens=java.base/java.nio=ALL-UNNAMED",
+        "--add-exports=a/b=ALL-UNNAMED",
+    ]

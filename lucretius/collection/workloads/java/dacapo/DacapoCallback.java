@@ -3,7 +3,7 @@ package lucretius;
 import org.dacapo.harness.Callback;
 import org.dacapo.harness.CommandLineArgs;
 
-/** Holds DaCapo's harness before each iteration, for as many as are asked for. */
+/** Holds the harness of DaCapo 23.11 before each iteration, for as many as are asked for. */
 public final class DacapoCallback extends Callback {
     private final Link link = new Link();
     private boolean valid = true;
@@ -17,13 +17,8 @@ public final class DacapoCallback extends Callback {
         link.awaitTurn();
     }
 
-    /** Called by 9.12-MR1 and later. */
+    @Override
     public void stop(long duration) {
-        link.done(1);
-    }
-
-    /** Called by 9.12. */
-    public void stop() {
         link.done(1);
     }
 
