@@ -45,7 +45,7 @@ def error_by_budget(
     seed: int,
     progress: Callable[[str], None],
 ) -> pd.DataFrame:
-    """A row for each pair, repeat, budget and contender. All are tested on the same held-out half."""
+    """A row for each pair, repeat, budget and contender, tested on one held-out half."""
     taught: dict[str, dict[str, PowerModel]] = {}
     results = []
     for place, (pair, (source, destination)) in enumerate(pairs.items()):

@@ -1,0 +1,64 @@
+"""The manual's commands: `sh` blocks are run, and `console` blocks have their settings checked."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+import lucretius
+from lucretius.commands.failures import EXPECTED
+from lucretius.commands.launch import prepare
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def commands(page, language):
+    text = "".join(blocks(page, language)).replace("\\\n", " ")
+    text = re.sub(r"^.*python -m lucretius\.run", "lucretius run", text, flags=re.MULTILINE)
+    lines = re.findall(r"^(?:\$ )?(?:\w+=\S+ |sudo )*lucretius (.*)", text, re.MULTILINE)
+    return [shlex.split(line, comments=True) for line in lines]
+
+
+@pytest.fixture
+def folder(tmp_path, recorded, monkeypatch, page):
+    """Traces, a model, and each YAML block of the page whose first line names its file."""
+    monkeypatch.chdir(recorded(tmp_path))
+    lucretius.train(lucretius.read_trace("old.csv"), "linear").save("model")
+    for block in blocks(page, "yaml"):
+        if named := re.match(r"# (\S+\.yaml)\n", block):
+            Path(named[1]).parent.mkdir(parents=True, exist_ok=True)
+            Path(named[1]).write_text(block)
+    return tmp_path
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_the_settings_of_every_command_are_accepted(page, folder):
+    for name, *words in commands(page, "(?:sh|console)"):
+        try:
+            prepare(name, words)
+        except EXPECTED as error:
+            assert re.search("does not exist|is not a folder", str(error)), words  # noqa: PT017
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_the_commands_run(page, folder, lucretius_cli):
+    for words in commands(page, "sh"):
+        lucretius_cli(folder, *words)
+
+
+def test_every_page_is_listed_and_every_link_leads_somewhere():
+    for page in PAGES:
+        assert page.name == "README.md" or f"docs/{page.name}" in PAGES[0].read_text()
+        for file, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / (file or page.name)
+            assert target.exists(), (page.name, file)
+            if heading:
+                headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+                assert heading in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
