@@ -11,7 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import chdir, closing, contextmanager
+from contextlib import AbstractContextManager, chdir, closing, contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -103,7 +103,7 @@ def one_burst(jvm: "subprocess.Popen[bytes]", watch: Watch, wait: float) -> list
 
 
 def burst() -> None:
-    ways = {
+    ways: dict[str, Callable[[int], AbstractContextManager[Watch]]] = {
         "no probes": unprobed,
         "streamed": streamed,
         **{f"counted, {backend}": partial(counted, backend) for backend in COUNTERS},

@@ -64,11 +64,6 @@ class LiveSource:
         self._stored: dict[str, deque[Record]] = {name: deque() for name in recipes}
         for record in bench.journal.records:
             self._stored[record["workload"]].append(record)
-        if stored := len(bench.journal.records):
-            folder = bench.journal.scratch.parent
-            log.warning(
-                "Resuming with %d stored iterations. To drop them, delete %s", stored, folder
-            )
 
     def run_iteration(self, workload: str) -> Iteration:
         stored = self._stored[workload]

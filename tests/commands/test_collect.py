@@ -155,6 +155,7 @@ def test_a_stopped_command_ends_with_us_and_its_rows_are_kept(tmp_path, stop):
         ("meter=ipmi meter.command=[false,-P,s3cret]", "holds a password"),
         ("workloads.bundled=[idle,idle]", "listed twice"),
         ("+workloads.custom={a:{args:[b]}}", "needs either main"),
+        ("workloads.seconds=1000", "Raise the timeout"),
         ("seconds=5", "goes with pid="),
         ("pid=4194304 -- true", "Keep one"),
     ],

@@ -81,6 +81,8 @@ def mapped(pid: int, part: str) -> Path | None:
     if (at := maps.find(part)) < 0:
         return None
     line = maps[maps.rfind("\n", 0, at) + 1 : maps.find("\n", at)]
+    if line.endswith(" (deleted)"):  # as after an upgrade of the JDK under a running JVM
+        return Path(f"/proc/{pid}/map_files/{line.split()[0]}")
     return Path(f"/proc/{pid}/root{line.split(maxsplit=5)[5]}")
 
 

@@ -36,6 +36,11 @@ class Workloads:
     def __post_init__(self) -> None:
         within("workloads.seconds", self.seconds, 0.05, 3600)
         within("workloads.timeout", self.timeout, 0.1, 7 * 86400)
+        require(
+            (self.seconds or 0) < self.timeout,
+            "workloads.seconds is not below workloads.timeout, so each iteration would count as "
+            "hung. Raise the timeout.",
+        )
         names = [*self.bundled, *self.dacapo, *self.renaissance, *self.custom]
         twice = sorted({name for name in names if names.count(name) > 1})
         require(not twice, f"Workload {', '.join(twice)} is listed twice. Keep one, or rename it.")

@@ -1,8 +1,10 @@
 """Both back ends, on real JVMs, with one set of tests."""
 
+import os
 import shutil
 import subprocess
 from contextlib import contextmanager
+from pathlib import Path
 from subprocess import PIPE
 
 import pytest
@@ -73,6 +75,28 @@ def test_attaching_to_a_pid_counts_from_then_on(sensors, classes):
         assert counts(sensors.read()) == TURN
         sensors.close()
         turn(ours)  # it goes on without its probes
+
+
+def test_a_jvm_whose_jdk_was_upgraded_under_it_is_counted(sensors, classes, tmp_path):
+    if os.geteuid():
+        pytest.skip("only root may open a file that is mapped but deleted")
+    home = tmp_path / "jdk"
+    own = {"java", "libjli.so", "libjvm.so"}  # they find the rest by their own paths
+
+    def copy_or_link(source, target):
+        (shutil.copy if Path(source).name in own else os.symlink)(source, target)
+
+    shutil.copytree(
+        JDK.home,
+        home,
+        copy_function=copy_or_link,
+        ignore=shutil.ignore_patterns("legal", "docs", "man", "src.zip"),
+    )
+    with events(subprocess.Popen, classes, java=home / "bin/java") as ours:
+        (home / "lib/server/libjvm.so").unlink()
+        sensors.follow(ours.pid)
+        turn(ours)
+        assert counts(sensors.read()) == TURN
 
 
 def test_a_jvm_behind_a_script_is_found(sensors, classes):
