@@ -147,7 +147,7 @@ def main() -> None:
                 f"since the first minute, {each.blank} blank scrapes, MLflow "
                 f"{'imported' if 'mlflow' in modules else 'not imported'}"
             )
-            for cause in re.findall("note: (Features are unknown.*|There are no estimates.*)", log):
+            for cause in re.findall("note: (?!This is not the model)(.*)", log):
                 print(f"    {cause}")
 
 
