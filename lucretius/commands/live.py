@@ -71,12 +71,10 @@ def open_bench(
         work = asdict(settings.workloads) | {"timeout": None}
         what = [platform, jdk, kinds, events, argv, work, settings.meter, settings.machine.profile]
         how = [settings.gc.flags, settings.interval, settings.warmup, settings.seed]
-        key = hashlib.sha256(repr((what, how)).encode()).hexdigest()[:16]
-        with open_journal(JOURNALS / key) as journal, Reaper() as reaper:
+        folder = JOURNALS / hashlib.sha256(repr((what, how)).encode()).hexdigest()[:16]
+        with open_journal(folder) as journal, Reaper() as reaper:
             if stored := len({(r.get("workload"), r["iteration"]) for r in journal.records}):
-                note(
-                    f"Resuming with {stored} stored iterations. To drop them, delete {JOURNALS / key}"
-                )
+                note(f"Resuming with {stored} stored iterations. To drop them, delete {folder}")
             try:
                 yield Bench(sensors, meter, settings.interval, platform, journal, reaper)
             except BaseException:
