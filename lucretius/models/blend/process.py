@@ -44,15 +44,17 @@ class Process(Lens):
         offset = np.mean(task.level - expected)
         target = task.level - expected - offset
 
-        # Weighing rows by the inverse of their miss steers squares towards absolute error.
-        miss = np.abs(target - design @ _ridge(*_normal(design, target, task.weight), noise))
-        weight = task.weight / (SOFT + (1 - SOFT) * miss / max(miss.mean(), 1e-12))
-        gram, moment = _normal(design, target, weight)
+        gram, moment = _normal(design, target, task.weight)
         fits = np.full(task.held.shape, np.nan)
         for fold, held in enumerate(task.held):
-            own_gram, own_moment = _normal(design[held], target[held], weight[held])
+            own_gram, own_moment = _normal(design[held], target[held], task.weight[held])
             fits[fold, held] = design[held] @ _ridge(gram - own_gram, moment - own_moment, noise)
 
+        # Weighing rows by the inverse of their miss steers squares towards absolute error. The
+        # folds go without it: the misses come from all rows, and would give away those held out.
+        miss = np.abs(target - design @ _ridge(gram, moment, noise))
+        weight = task.weight / (SOFT + (1 - SOFT) * miss / max(miss.mean(), 1e-12))
+        gram, moment = _normal(design, target, weight)
         heights, slopes, (constant,) = np.split(_ridge(gram, moment, noise), [len(points), -1])
         process = cls(
             **vars(lens),

@@ -16,8 +16,9 @@ FAR = np.array([0.02, 0.05, 0.58, 0.0, 0.35])  # where the teacher, as it is, mi
 CLOSE = np.array([0.0, 0.0, 0.0, 0.65, 0.35])
 GUIDED = 2
 CLOSE_RATIO = 1.3  # of the teacher's error to the guided process's: halfway from CLOSE to FAR
+AGREEMENT = 0.5  # below this correlation with the meter, the prior leaves the teacher
 PULL = 25.0  # the prior's weight, in iterations
-TILT = 2.0
+TILT = 2.0  # the power of its error by which a candidate's prior falls
 LEAST = 0.03  # a smaller share is not worth its cost
 TINY = 1e-9
 
@@ -28,6 +29,7 @@ class Trial:
     weight: Array  # by held-out row, summing to 1
     iterations: int
     teacher_error: float
+    agreement: float  # the correlation of the teacher with the meter
 
     @classmethod
     def of(cls, task: Task, folds: Folds, fits: Array) -> Self:
@@ -35,8 +37,11 @@ class Trial:
         fold, row = np.nonzero(folds.held)
         weight = task.weight[row] / np.where(folds.of_workloads[fold], folds.workloads, 1)
         error = np.mean(task.weight * np.abs(task.rows.taught - task.level))
+        agreement = _correlation(task.rows.taught, task.level)
         misses = fits[fold, row] - task.level[row, None]
-        return cls(misses, weight / max(weight.sum(), TINY), folds.iterations, float(error))
+        return cls(
+            misses, weight / max(weight.sum(), TINY), folds.iterations, float(error), agreement
+        )
 
     def verdict(self) -> tuple[Array, float]:
         """The shares, and the part of the error that the teacher saved, or NaN."""
@@ -47,7 +52,9 @@ class Trial:
         if not len(self.weight):
             return (FAR + CLOSE) / 2, np.nan
         ratio = self.teacher_error / self._error(self.misses[:, GUIDED]) / CLOSE_RATIO
-        shares = self.shares(FAR + (CLOSE - FAR) / (1 + ratio**4))
+        taught = FAR + (CLOSE - FAR) / (1 + ratio**4)
+        trust = np.clip(self.agreement / AGREEMENT, 0, 1)
+        shares = self.shares(trust * taught + (1 - trust) * np.r_[ALONE, 0, 0, 0])
         return shares, 1 - self._error(self.misses @ shares) / self._error(alone.misses @ without)
 
     def shares(self, prior: Array) -> Array:
@@ -66,3 +73,9 @@ class Trial:
 
     def _error(self, miss: Array) -> float:
         return max(float(self.weight @ np.abs(miss)), TINY)
+
+
+def _correlation(taught: Array, level: Array) -> float:
+    """1 where the meter never moved, since that says nothing against the teacher."""
+    spreads = max(float(taught.std() * level.std()), TINY)
+    return float(np.mean(taught * (level - level.mean())) / spreads) if np.ptp(level) else 1.0

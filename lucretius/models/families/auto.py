@@ -111,7 +111,7 @@ class Auto(Family):
     def _fitted(
         self, task: Task, lesson: Lesson
     ) -> tuple[dict[str, tuple[Candidate, Array]], Array]:
-        """Each candidate with its held-out levels, and the lowest and highest that each may give."""
+        """Each candidate with its held-out levels, and the limits of its level."""
         fitted: dict[str, tuple[Candidate, Array]] = {
             "process": Process.fit(task, Lens.own(task)),
             "forest": Forest.fit(task, trust=0.0),
