@@ -12,7 +12,7 @@ from lucretius.models.family import Array
 
 # Shares before any evidence: process, forest, guided process, residual process, residual forest.
 ALONE = np.array([0.55, 0.45])
-FAR = np.array([0.02, 0.05, 0.58, 0.0, 0.35])  # where the teacher, as it is, misses widely
+FAR = np.array([0.0, 0.0, 0.6, 0.0, 0.4])  # where the teacher, as it is, misses widely
 CLOSE = np.array([0.0, 0.0, 0.0, 0.65, 0.35])
 GUIDED = 2
 CLOSE_RATIO = 1.3  # of the teacher's error to the guided process's: halfway from CLOSE to FAR
