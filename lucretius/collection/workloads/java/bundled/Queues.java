@@ -5,7 +5,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 
-/** Small jobs that pass through the queues of two thread pools. */
+/** Clients that think between jobs, which pass through the queues of two thread pools. */
 final class Queues extends Workload {
     private static final BigInteger PRIME = BigInteger.ONE.shiftLeft(1279).subtract(BigInteger.ONE);
     private final ExecutorService signers = Executors.newFixedThreadPool(THREADS);
@@ -21,5 +21,10 @@ final class Queues extends Workload {
         sink = CompletableFuture.supplyAsync(() -> message.modPow(PRIME, PRIME), signers)
             .thenApplyAsync(signature -> signature.toString().length(), printers)
             .join();
+    }
+
+    @Override
+    protected void rest(long nanos) throws InterruptedException {
+        Thread.sleep(Math.round(nanos / 1e6));
     }
 }
