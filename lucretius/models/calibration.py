@@ -10,50 +10,58 @@ import numpy as np
 
 from lucretius.errors import require
 from lucretius.models.family import Array
+from lucretius.models.landmarks import Surroundings
 
 MAX_SCORES = 10_000
-NEAR = 0.05  # standard deviations: rows closer to a landmark than this are no easier
+NEAR, FAR = 0.05, 4.0  # standard deviations: rows are no easier closer in, nor harder further out
+GROWTH, LOCALITY = 0.45, 0.55  # the powers of distance and of nearby misses by which errors grow
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """Held-out errors, each divided by its row's `difficulty`, in rising order."""
+    """Scores are held-out errors, each divided by its row's difficulty, in rising order."""
 
     row_scores: Array
     iteration_scores: Array
-    growth: Array  # the power of distance by which errors grow
+    misses: Array  # the relative held-out error at each landmark
     reach: Array  # the distance past which a row is unfamiliar
 
     @classmethod
-    def of(cls, power: Array, held_out: Array, distance: Array, iteration: Array) -> Self:
-        known = np.isfinite(held_out) & np.isfinite(distance)
+    def of(
+        cls, power: Array, held_out: Array, iteration: Array, around: Surroundings, landmarks: Array
+    ) -> Self:
+        """From rows with held-out watts. `landmarks` is the error at each, or NaN."""
+        known = np.isfinite(around.distance)
         if not known.any():
-            return cls(np.empty(0), np.empty(0), np.array(0.0), np.array(1.0))
-        miss, distance = (power - held_out)[known], distance[known]
-        growth = np.array(0.5)
-        difficulty = _difficulty(held_out[known], distance, growth)
+            return cls(np.empty(0), np.empty(0), np.ones(len(landmarks)), np.array(1.0))
+        miss = power - held_out
+        usual = max(np.mean(np.abs(miss) / power), 1e-9)
+        misses = np.where(np.isnan(landmarks), usual, landmarks) + 0.1 * usual
+        miss, difficulty = miss[known], _difficulty(held_out, around, misses)[known]
         group = np.unique(iteration[known], return_inverse=True)[1]
         totals = np.bincount(group, miss) / np.bincount(group, difficulty)
-        reach = np.array(1.5 * np.quantile(distance, 0.99) + NEAR)
-        return cls(_thinned(np.abs(miss) / difficulty), _thinned(np.abs(totals)), growth, reach)
+        reach = np.array(min(1.5 * np.quantile(around.distance[known], 0.95) + NEAR, FAR))
+        return cls(_thinned(np.abs(miss) / difficulty), _thinned(np.abs(totals)), misses, reach)
 
-    def row_margin(self, watts: Array, distance: Array, level: float) -> Array:
+    def row_margin(self, watts: Array, around: Surroundings, level: float) -> Array:
         """Half the width of each row's interval, in watts."""
         needed, iterations = _needed(level), len(self.iteration_scores)
         require(len(self.row_scores) >= needed, _too_few(level, iterations))
         if iterations < needed:
             _warn_once(f"The intervals are rough. {_too_few(level, iterations)}")
-        return _quantile(self.row_scores, level) * _difficulty(watts, distance, self.growth)
+        return _quantile(self.row_scores, level) * _difficulty(watts, around, self.misses)
 
-    def run_margin(self, watts: Array, distance: Array, level: float) -> Array:
+    def run_margin(self, watts: Array, around: Surroundings, level: float) -> Array:
         """Each row's share of half the width of a run's interval, in watts."""
         iterations = len(self.iteration_scores)
         require(iterations >= _needed(level), _too_few(level, iterations))
-        return _quantile(self.iteration_scores, level) * _difficulty(watts, distance, self.growth)
+        return _quantile(self.iteration_scores, level) * _difficulty(watts, around, self.misses)
 
 
-def _difficulty(watts: Array, distance: Array, growth: Array) -> Array:
-    return np.asarray(np.maximum(watts, 1e-9) * (distance + NEAR) ** growth)
+def _difficulty(watts: Array, around: Surroundings, misses: Array) -> Array:
+    apart = np.minimum(around.distance, FAR) + NEAR
+    nearby = misses[around.neighbours].mean(axis=1)
+    return np.asarray(np.maximum(watts, 1e-9) * apart**GROWTH * nearby**LOCALITY)
 
 
 def _thinned(scores: Array) -> Array:

@@ -59,13 +59,12 @@ def validated(
             held_out = _cross_validated(lesson, family, seed)
         held_out = np.maximum(held_out, 0)
         landmarks, chosen = Landmarks.of(lesson, seed)
-        groups = (lesson.iteration, lesson.iteration[chosen])
-        distance = landmarks.distance(lesson.inputs.values, groups)
+        calibration = _calibration(lesson, held_out, landmarks, chosen)
     model = replace(
         _model(teacher, rows, lesson, student),
         errors=_energy_errors(rows, held_out),
         landmarks=landmarks,
-        calibration=Calibration.of(lesson.power, held_out, distance, lesson.iteration),
+        calibration=calibration,
     )
     return model, held_out
 
@@ -105,6 +104,16 @@ def _cross_validated(lesson: Lesson, family: Family, seed: int) -> Array:
             student.learn(lesson.take(~held))
             watts[held] = student.watts(lesson.inputs.take(held))
     return watts
+
+
+def _calibration(
+    lesson: Lesson, held_out: Array, landmarks: Landmarks, chosen: Array
+) -> Calibration:
+    misses = np.abs(held_out / lesson.power - 1)[chosen]
+    known = np.isfinite(held_out)
+    rows = lesson.take(known)
+    around = landmarks.around(rows.inputs.values, (rows.iteration, lesson.iteration[chosen]))
+    return Calibration.of(rows.power, held_out[known], rows.iteration, around, misses)
 
 
 def _energy_errors(rows: pd.DataFrame, watts: Array) -> dict[str, float]:

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from lucretius.models.family import Array, Lesson
 
 LANDMARKS = 1000
+NEIGHBOURS = 12
 CHUNK_ROWS = 512
 
 
@@ -37,6 +38,11 @@ def even_sample(workload: Array, count: int, seed: int) -> Array:
     return np.sort(order[np.argsort(turn, kind="stable")[:count]])
 
 
+class Surroundings(NamedTuple):
+    distance: Array  # from each row to the nearest landmark, in standard deviations per feature
+    neighbours: Array  # the numbers of each row's nearest few
+
+
 @dataclass(frozen=True)
 class Landmarks:
     values: Array
@@ -47,22 +53,23 @@ class Landmarks:
     def of(cls, lesson: Lesson, seed: int) -> tuple[Self, Array]:
         """The landmarks, and the rows that they are."""
         rows = even_sample(lesson.workload, LANDMARKS, seed)
-        roots = compress(lesson.inputs.values)
+        roots = compress(lesson.inputs.values[rows])
         spread = np.where(np.ptp(roots, axis=0) > 0, roots.std(axis=0), 1)
         return cls(lesson.inputs.values[rows], roots.mean(axis=0), spread), rows
 
-    def distance(self, values: Array, groups: tuple[Array, Array] | None = None) -> Array:
-        """To the nearest landmark, in standard deviations per feature.
-
-        `groups` labels the rows and the landmarks, and keeps each row from its own group's.
-        """
-        nearest = np.empty(len(values))
+    def around(self, values: Array, groups: tuple[Array, Array] | None = None) -> Surroundings:
+        """`groups` labels the rows and the landmarks, and keeps each row from its own group's."""
+        count = min(NEIGHBOURS, len(self.values))
+        nearest, neighbours = np.empty(len(values)), np.empty((len(values), count), int)
         for part in chunks(len(values)):
             apart = distances(self._place(values[part]), self._points)
             if groups:
                 apart[groups[0][part, None] == groups[1]] = np.inf
             nearest[part] = apart.min(axis=1)
-        return nearest
+            # Counts repeat, so ties are common, and rounding noise must not be what breaks them.
+            ranks = np.round(apart, 5) + 1e-9 * np.arange(len(self.values))
+            neighbours[part] = ranks.argpartition(count - 1, axis=1)[:, :count]
+        return Surroundings(nearest, neighbours)
 
     @cached_property
     def _points(self) -> Array:

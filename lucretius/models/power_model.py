@@ -65,18 +65,18 @@ class PowerModel:
         """`predict`, `predict_interval` and `unfamiliar` in one pass."""
         landmarks, calibration = self._calibrated()
         inputs, whole = read_inputs(frame, self.features)
-        watts = _spread(self._watts(inputs), whole)
-        distance = _spread(landmarks.distance(inputs.values), whole)
-        margin = calibration.row_margin(watts, distance, level)
-        unfamiliar = ~(distance <= calibration.reach)
-        return Estimate(watts, np.maximum(watts - margin, 0), watts + margin, unfamiliar)
+        watts, around = self._watts(inputs), landmarks.around(inputs.values)
+        margin = calibration.row_margin(watts, around, level)
+        parts = watts, np.maximum(watts - margin, 0), watts + margin, around.distance
+        watts, low, high, distance = (_spread(part, whole) for part in parts)
+        return Estimate(watts, low, high, ~(distance <= calibration.reach))
 
     def energy_interval(self, frame: pd.DataFrame, level: float = 0.9) -> tuple[float, float]:
         """Low and high joules of the frame as one run, or NaN if a value is missing."""
         landmarks, calibration = self._calibrated()
         inputs, whole = read_inputs(frame, self.features)
         watts = self._watts(inputs)
-        margin = calibration.run_margin(watts, landmarks.distance(inputs.values), level)
+        margin = calibration.run_margin(watts, landmarks.around(inputs.values), level)
         seconds = as_trace(frame)["duration"].to_numpy(float)
         low, high = (_spread(bound, whole) @ seconds for bound in (watts - margin, watts + margin))
         return float(np.maximum(low, 0)), float(high)
@@ -85,7 +85,7 @@ class PowerModel:
         """Whether each row is unlike any that the model was trained on, or lacks a value."""
         landmarks, calibration = self._calibrated()
         inputs, whole = read_inputs(frame, self.features)
-        return ~(_spread(landmarks.distance(inputs.values), whole) <= calibration.reach)
+        return ~(_spread(landmarks.around(inputs.values).distance, whole) <= calibration.reach)
 
     def teach(self, inputs: Inputs) -> Inputs:
         """The rows with this model's watts beside them, as its student sees them."""
@@ -101,7 +101,7 @@ class PowerModel:
         chain = storage.read(Path(folder))
         try:
             model = cls._from_records(chain)
-            model._watts(Inputs(model.features, np.zeros((1, len(model.features)))))
+            model._rehearse()
         except (LucretiusError, ImportError):
             raise
         except Exception as error:  # checksums can be recomputed, so the parts may still not fit
@@ -113,6 +113,16 @@ class PowerModel:
             return np.empty(0)
         watts = self.student.watts(self.teacher.teach(inputs) if self.teacher else inputs)
         return np.clip(watts, 0, LARGEST)
+
+    def _rehearse(self) -> None:
+        """One estimate, so that parts which do not fit together fail now rather than in use."""
+        inputs = Inputs(self.features, np.zeros((1, len(self.features))))
+        if not np.isfinite(self._watts(inputs)).all():
+            raise ValueError("it gives no finite estimate")
+        if self.landmarks and self.calibration:
+            self.landmarks.around(inputs.values)
+            if self.calibration.misses.shape != self.landmarks.values.shape[:1]:
+                raise ValueError("its calibration is another model's")
 
     def _calibrated(self) -> tuple[Landmarks, Calibration]:
         if self.landmarks is None or self.calibration is None:

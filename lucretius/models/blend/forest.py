@@ -27,6 +27,13 @@ class Forest:
     value: Array
     trust: Array  # 1 if the trees learn the teacher's residual, 0 if they ignore the teacher
 
+    def __post_init__(self) -> None:
+        nodes = len(self.value)
+        sizes = (len(self.feature), len(self.threshold), self.children.size / 2)
+        links = np.append(self.children, self.roots)
+        if sizes != (nodes,) * 3 or links.min() < 0 or links.max() >= nodes:
+            raise ValueError("a tree leads outside its nodes")
+
     @classmethod
     def fit(cls, task: Task, trust: float) -> tuple[Self, Array]:
         """The forest, and each fold's estimates of the rows that it holds out."""
