@@ -7,6 +7,7 @@ import lightgbm
 import numpy as np
 import pandas as pd
 
+from lucretius.models.families._boosters import checked_lightgbm
 from lucretius.models.families._settings import Count, Rate, Seed
 from lucretius.models.family import Array, Family
 
@@ -49,7 +50,8 @@ class Lgbm(Family):
         return {"booster": np.frombuffer(self.booster_.model_to_string().encode(), np.uint8)}
 
     def restore(self, state: Mapping[str, Array]) -> None:
-        self.booster_ = lightgbm.Booster(model_str=state["booster"].tobytes().decode())
+        saved = checked_lightgbm(state["booster"].tobytes().decode())
+        self.booster_ = lightgbm.Booster(model_str=saved)
 
     def _run(self, X: pd.DataFrame, pred_contrib: bool) -> Array:
         rows = np.asarray(X, float)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import xgboost
 
+from lucretius.models.families._boosters import checked_xgboost
 from lucretius.models.families._settings import Count, Rate, Seed
 from lucretius.models.family import Array, Family
 
@@ -42,7 +43,8 @@ class Xgb(Family):
         return {"booster": np.frombuffer(self.booster_.save_raw("json"), np.uint8)}
 
     def restore(self, state: Mapping[str, Array]) -> None:
-        self.booster_ = xgboost.Booster({"nthread": 1}, model_file=bytearray(state["booster"]))
+        saved = bytearray(checked_xgboost(state["booster"].tobytes()))
+        self.booster_ = xgboost.Booster({"nthread": 1}, model_file=saved)
 
 
 FAMILY = Xgb
