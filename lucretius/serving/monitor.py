@@ -70,7 +70,8 @@ class Monitor:
         self.known_seconds = self.unknown_seconds = self._joules = 0.0
         self._jvm_joules: dict[Jvm, float] = {}
         self._recent: deque[list[float]] = deque(maxlen=estimator.model.history + 1)
-        self._columns = pd.Index(["timestamp", "duration", *estimator.model.features])
+        names = ["timestamp", "duration", *estimator.model.features]
+        self._columns = pd.Index(names, dtype=object)  # quicker to select from than Arrow text
         self._clock, self._lifetime = clock, interval + GRACE
         self._latest = (clock(), Reading())
         self._told: set[str] = set()

@@ -4,11 +4,12 @@ import os
 import time
 from collections.abc import Container, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 YOUNG = 3.0  # seconds after its exec in which a process may still load a JVM
 RECHECK = 2.0  # seconds between looks at whether an older process has become another program
+SLOWEST_RECHECK = 10.0  # to which they slow, with its age, when every process is looked at
 _FORKED_WITHOUT_EXEC = 0x40  # the kernel's PF_FORKNOEXEC
 
 
@@ -17,6 +18,7 @@ class _Candidate:
     program: str = ""
     since: float = 0.0
     checked: float = 0.0
+    found: float = field(default_factory=time.monotonic)
     hidden: bool = False
 
 
@@ -45,7 +47,8 @@ class Finder:
         now = time.monotonic()
         for pid, process in self._family.items():
             young = now - process.since < YOUNG
-            if pid in known or not (young or now - process.checked > RECHECK):
+            pause = min((now - process.found) / 10, SLOWEST_RECHECK) if self.everything else 0
+            if pid in known or not (young or now - process.checked > max(pause, RECHECK)):
                 continue
             process.checked = now
             with suppress(OSError):  # gone, another user's, or a kernel thread
