@@ -9,21 +9,23 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, chdir, closing, contextmanager
 from functools import partial
 from pathlib import Path
 
+from lucretius.collection.recording import record_command
 from lucretius.collection.sampling import Sampler
 from lucretius.collection.sensors import open_sensors, usdt
 from lucretius.collection.sensors.bcc import compiler_flags, load_bcc
 from lucretius.collection.sensors.events import COUNTERS
 from lucretius.collection.workloads.jdk import find_jdk
 from lucretius.collection.workloads.reaper import Reaper
-from lucretius.collection.workloads.recipes import BUNDLED, Java
+from lucretius.collection.workloads.recipes import BUNDLED, Java, command
 from lucretius.collection.workloads.running import HotJvm
-from lucretius.commands.live import live_source
+from lucretius.commands.live import live_source, open_bench
 from lucretius.commands.settings.collection import Collection, Workloads
 from lucretius.commands.settings.metering import Metering
 from lucretius.commands.settings.sensing import Features
@@ -148,9 +150,20 @@ def collector() -> None:
             for name in BUNDLED:
                 source.run_iteration(name)
             share = (time.process_time() - before) / (time.monotonic() - began)
-        rows.append(["+".join(kinds), f"{share:.2%}"])
-    print("\nThe collector at interval=1, with twelve JVMs.")
-    show_table(["features", "of a core"], rows)
+        rows.append(["+".join(kinds), f"{share:.2%}", f"{following_a_command(settings):.2%}"])
+    print("\nThe collector's share of a core at interval=1.")
+    show_table(["features", "twelve workloads", "a command"], rows)
+
+
+def following_a_command(settings: Collection) -> float:
+    """From its fifth second to its twentieth, when the look-out for new JVMs has calmed down."""
+    argv = ["sh", "-c", 'sleep 21 | "$0" "$1" 1 > /dev/null', str(JDK.java), str(BURST)]
+    marks: list[float] = []
+    with open_bench(settings, JDK, argv=argv) as bench:
+        for second in (5, 20):
+            threading.Timer(second, lambda: marks.append(time.process_time())).start()
+        record_command(bench, command(argv, JDK, []), "command", 1)
+    return (marks[1] - marks[0]) / 15
 
 
 def cost_of_a_step(jvm: HotJvm, number: int) -> float:

@@ -19,7 +19,7 @@ import psutil
 from lucretius.collection.live import Bench
 from lucretius.collection.sampling import Sampler
 from lucretius.collection.workloads.recipes import Recipe
-from lucretius.collection.workloads.running import has_ended
+from lucretius.collection.workloads.running import ending, has_ended
 from lucretius.errors import require
 
 GRACE = 10  # seconds that the command has to stop by itself
@@ -57,23 +57,28 @@ def _run(bench: Bench, sampler: Sampler, recipe: Recipe) -> int:
     process = sampler.sensors.launch(recipe.argv, ready=sampler.start, env=environment)
     bench.reaper.adopt(process.pid)
     try:
-        _store(bench, sampler, partial(has_ended, process), lambda: process.returncode is not None)
+        _store(bench, sampler, ending(process).wait)
     except (KeyboardInterrupt, SystemExit) as stop:
         process.terminate()
         has_ended(process, GRACE)
         return 128 + (signal.SIGINT if isinstance(stop, KeyboardInterrupt) else signal.SIGTERM)
-    return process.returncode if process.returncode >= 0 else 128 - process.returncode
+    status = process.wait()
+    return status if status >= 0 else 128 - status
 
 
-def _store(
-    bench: Bench, sampler: Sampler, until: Callable[[float], bool], last: Callable[[], bool] = bool
-) -> None:
-    journal = bench.journal
+def _store(bench: Bench, sampler: Sampler, until: Callable[[float], bool]) -> None:
+    journal, last = bench.journal, False
+
+    def ended(seconds: float) -> bool:
+        nonlocal last
+        last = until(seconds)
+        return last
+
     iteration = journal.records[-1]["iteration"] + 1 if journal.records else 1
-    for row in sampler.rows(until):
+    for row in sampler.rows(ended):
         jvms = sampler.sensors.jvms
         seen = {part: [getattr(jvm, part) for jvm in jvms] for part in ("name", "gc", "jdk")}
-        journal.append({"iteration": iteration, "last": last(), "rows": [row]} | seen)
+        journal.append({"iteration": iteration, "last": last, "rows": [row]} | seen)
 
 
 def _is_over(pid: int, deadline: float, seconds: float) -> bool:

@@ -1,7 +1,9 @@
 """Real JVMs, with the features that need no privilege."""
 
 import math
+import os
 import random
+import resource
 from contextlib import closing, contextmanager
 from functools import partial
 
@@ -87,6 +89,17 @@ def test_a_jvm_that_cannot_start_says_why(live):
         for name, cause in zip(recipes, ["UseNoGC", "heap", "ClassNotFound"], strict=True):
             with pytest.raises(WorkloadEnded, match=cause):
                 source.run_iteration(name)
+
+
+@needs_java
+def test_a_commands_cpu_time_is_counted_to_its_end(live, classes):
+    argv = [str(JDK.java), "-cp", str(classes), "Fickle", "never", "2"]
+    with live({"w": command(argv, None, [])}) as source:
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        rows = source.run_iteration("w").rows
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    counted = (rows["jvm_cpu_usage"] * rows["duration"]).sum() * os.cpu_count()
+    assert counted == pytest.approx(sum(after[:2]) - sum(before[:2]), rel=0.25)
 
 
 def test_what_a_command_leaves_behind_is_ended(live, tmp_path):

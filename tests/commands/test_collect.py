@@ -83,6 +83,7 @@ def test_a_command_gets_the_gc_and_jdk_and_keeps_its_output_and_status(lucretius
 
 
 @needs_java
+@pytest.mark.slow
 def test_a_running_jvm_is_recorded_and_left_running(lucretius_cli, tmp_path):
     (tmp_path / "S.java").write_text(SLEEPER % 600_000)
     with subprocess.Popen([JDK.java, "-XX:+UseSerialGC", tmp_path / "S.java"]) as jvm:

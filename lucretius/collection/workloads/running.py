@@ -3,6 +3,7 @@
 import os
 import select
 import subprocess
+import threading
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
@@ -34,12 +35,9 @@ class Running:
     def iterate(self, number: int) -> list[Row]:
         self._begin()
         process = self._launch(self.recipe.argv, ready=self.sampler.start)
-
-        def ended(seconds: float) -> bool:
-            return has_ended(process, min(seconds, self._time_left()))
-
-        rows = list(self.sampler.rows(ended))
-        if process.returncode:
+        ended = ending(process)
+        rows = list(self.sampler.rows(lambda seconds: ended.wait(min(seconds, self._time_left()))))
+        if process.wait():
             raise self._crash()
         self.close()
         return rows
@@ -142,6 +140,19 @@ class HotJvm(Running):
         if line := self._replies.readline():
             return line
         raise self._crash()
+
+
+def ending(process: "subprocess.Popen[bytes]") -> threading.Event:
+    """Set as it exits, with no polling. It is left unreaped, so its CPU time can still be read."""
+    ended = threading.Event()
+
+    def wait() -> None:
+        with suppress(ChildProcessError):
+            os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+        ended.set()
+
+    threading.Thread(target=wait, daemon=True).start()
+    return ended
 
 
 def has_ended(process: "subprocess.Popen[bytes]", seconds: float) -> bool:
