@@ -21,11 +21,17 @@ from lucretius.training.algorithms import (
     overtrained_model,
     student_training,
 )
+from lucretius.training.collected import Collected
 from lucretius.training.metrics import energy_errors
-from lucretius.training.rules import EvidenceRule, PaperRule
+from lucretius.training.rules import Check, EvidenceRule, PaperRule
 
 PAPER = Method(families.make("xgb"), PaperRule(), calibrate=False)
 AUTO = Method(families.make("auto"), EvidenceRule())
+
+
+class RoundRobin(EvidenceRule):
+    def choose(self, lagging: list[str], check: Check, collected: Collected) -> list[str]:
+        return lagging * AUTO.max_iter  # the budget ends it
 
 
 def port(teacher: PowerModel, to: Recording, method: Method) -> dict[str, float]:
@@ -49,7 +55,9 @@ def contenders(
     yield "xgb, the paper's loop", (baseline := port(paper, to, replace(PAPER, seed=seed)))
     ours = replace(AUTO, seed=seed)
     yield "auto, until its targets are met", port(auto, to, ours)
-    yield "auto, in the paper's time", port(auto, to, replace(ours, budget=baseline["seconds"]))
+    timed = replace(ours, budget=baseline["seconds"])
+    yield "auto, in the paper's time", port(auto, to, timed)
+    yield "the same, by round-robin", port(auto, to, replace(timed, rule=RoundRobin()))
 
 
 def main(seeds: int = 1) -> None:

@@ -3,6 +3,7 @@
 import logging
 import signal
 import sys
+from io import TextIOWrapper
 from types import FrameType
 from typing import NoReturn
 
@@ -37,6 +38,8 @@ def main(argv: list[str] | None = None) -> NoReturn:
     if name not in COMMANDS:
         note(f"error: There is no command {name!r}. Choose {', '.join(COMMANDS)}.")
         sys.exit(2)
+    if isinstance(sys.stdout, TextIOWrapper):  # a name that the terminal cannot show ends no run
+        sys.stdout.reconfigure(errors="backslashreplace")
     logging.basicConfig(format="note: %(message)s")
     signal.signal(signal.SIGTERM, _terminate)
     try:

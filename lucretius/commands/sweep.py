@@ -89,7 +89,8 @@ def _summarise(parent: Run, title: str, out: Path) -> None:
         parent.publish(report, out)
         ranking = report.sections[0]
         table = ranking.shown()
-        parent.describe(f"{report.label}. {ranking.text}", *failures, table=table)
+        brief = table[[*table.loc[:, :"error"], "collection s"]]  # the page has little room
+        parent.describe(f"{report.label}. {ranking.text}", *failures, table=brief)
         say(f"\n{title}: {report.label}")
         show_table(list(table), table.to_numpy().tolist())
         say(f"{ranking.text}\nReport: {out / 'report.html'}")

@@ -96,7 +96,7 @@ def convergence(port: Port, label: str) -> Figure:
     if np.any(np.greater(worst, 0)):
         log_scale(error, "y")
     error.set(xlabel="seconds of collection", ylabel="energy error in the loop (%)")
-    error.legend()
+    figure.legend(loc="outside lower center", ncols=3)
     met.plot(seconds, [step.met for step in rounds], ".-", drawstyle="steps-post", color=GREEN)
     met.set(xlabel="seconds of collection", ylabel="workloads on target")
     met.set_ylim(0, 1.05 * len(port.workloads))

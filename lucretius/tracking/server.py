@@ -23,6 +23,7 @@ def serving(port: int) -> Iterator[subprocess.Popen[bytes]]:
     settings = {
         "MLFLOW_BACKEND_STORE_URI": tracking_uri(),  # not an argument: it may hold a password
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+        "PYTHONWARNINGS": "ignore",  # its libraries' deprecations
     }
     argv = [sys.executable, "-m", "mlflow", "server", "--host", HOST, "--port", str(port)]
     argv += ["--workers", "1", "--uvicorn-opts", "--log-level warning"]

@@ -62,7 +62,7 @@ def test_the_run_holds_its_settings_data_and_curves(project, runs_in):
 
 def test_a_second_run_reuses_the_teacher_and_gives_the_same_result(project, lucretius_cli, runs_in):
     folder = project[0]
-    done = lucretius_cli(folder, *PORT, "out=second")
+    done = lucretius_cli(folder, *PORT, "out=second", env={"PYTHONIOENCODING": "ascii"})
     first, second = runs_in(folder)[:2]
     teachers = [r for r in runs_in(folder, "lucretius-shared") if r.data.tags["kind"] == "teacher"]
 
