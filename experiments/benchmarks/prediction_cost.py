@@ -19,8 +19,8 @@ from lucretius.serving.estimates import Estimator
 from lucretius.traces.table import feature_names
 
 
-def microseconds(call: Callable[[], object], times: int = 50) -> float:
-    return 1e6 * min(timeit.repeat(call, timer=time.process_time, number=times, repeat=5)) / times
+def microseconds(call: Callable[[], object], times: int = 10) -> float:
+    return 1e6 * min(timeit.repeat(call, timer=time.process_time, number=times, repeat=25)) / times
 
 
 def main() -> None:
@@ -44,7 +44,7 @@ def main() -> None:
         recent = table[: model.history + 1]
         one = microseconds(partial(model.predict, recent))
         live = microseconds(partial(Estimator(model).rows, recent))
-        bulk = microseconds(partial(model.predict, table), times=2)
+        bulk = microseconds(partial(model.predict, table), times=1)
         print(f"{name:<14}{one:10.0f}{live:10.0f}{bulk / len(table):18.2f}", flush=True)
 
 
