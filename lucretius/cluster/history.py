@@ -40,21 +40,21 @@ def load_of(trace: pd.DataFrame, load: Load | None) -> Array:
 def demand_of(rows: Mapping[str, pd.DataFrame], capacity: Array, window: float) -> pd.Series:
     """Load times capacity, summed over nodes, by the time at which each window ends.
 
-    The last window ends with the newest row. One for which no node has a row is unknown.
+    The last window ends with the newest row. One for which no node has a row is unknown, and a
+    node that ran for a part of one counts for that part.
     """
     end = max(node["timestamp"].max() for node in rows.values())
     start = min(node["timestamp"].min() for node in rows.values())
     count = int(min((end - start) // window + 1, _DAYS_USED * DAY // window, _MOST_WINDOWS))
-    total, known, absent = np.zeros(count), np.zeros(count, bool), {}
+    total, absent = np.zeros(count), {}
+    first, last = np.full(count, np.nan), np.full(count, np.nan)
     for (name, node), size in zip(rows.items(), capacity, strict=True):
-        age = ((end - node["timestamp"].to_numpy()) // window).clip(max=count).astype(int)
-        busy, seconds = (
-            np.bincount(age, weights, count)[:count][::-1]
-            for weights in (node["load"] * node["duration"], node["duration"])
-        )
-        absent[name] = seconds == 0
-        total += size * busy / np.where(absent[name], 1, seconds)
-        known |= ~absent[name]
+        own = _by_window(node, end, window, count)
+        absent[name] = own["load"].isna().to_numpy()
+        total += size * (own["load"] * (own["last"] - own["first"]).clip(upper=window)).fillna(0)
+        first, last = np.fmin(first, own["first"]), np.fmax(last, own["last"])
+    demand = np.asarray(total / np.minimum(last - first, window))
+    known = ~np.isnan(demand)
     off = [f"{name} in {n}" for name, gaps in absent.items() if (n := np.sum(gaps & known))]
     if off:
         log.warning(
@@ -62,7 +62,21 @@ def demand_of(rows: Mapping[str, pd.DataFrame], capacity: Array, window: float) 
             known.sum(),
             some(off),
         )
-    return pd.Series(np.where(known, total, np.nan), end - window * np.arange(count)[::-1])
+    return pd.Series(demand, end - window * np.arange(count)[::-1])
+
+
+def _by_window(node: pd.DataFrame, end: float, window: float, count: int) -> pd.DataFrame:
+    """A node's mean load, and the first and last moments that its rows stand for."""
+    times = node["timestamp"]
+    step = np.fmax(node["duration"], times.sort_values().diff().median())
+    parts = node.assign(busy=node["load"] * node["duration"], first=times - step)
+    windows = parts.groupby(((end - times) // window).clip(upper=count).astype(int))
+    columns = {
+        "load": windows["busy"].sum() / windows["duration"].sum(),
+        "first": windows["first"].min(),
+        "last": windows["timestamp"].max(),
+    }
+    return pd.DataFrame(columns).reindex(range(count)[::-1])
 
 
 def running_now(rows: Mapping[str, pd.DataFrame]) -> Array:

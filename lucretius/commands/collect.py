@@ -10,7 +10,7 @@ import pandas as pd
 from lucretius.collection.recording import record_command, record_process
 from lucretius.collection.workloads.jdk import find_jdk
 from lucretius.collection.workloads.recipes import command
-from lucretius.commands.live import live_source, machine_name, open_bench, without_secrets
+from lucretius.commands.live import live_source, machine_name, open_bench
 from lucretius.commands.settings.base import as_plain, out_folder
 from lucretius.commands.settings.collect import Settings
 from lucretius.commands.settings.platform import Gc
@@ -36,7 +36,7 @@ def main(settings: Settings) -> int:
     subject = _command_name(settings) if settings.command else settings.pid or "workloads"
     title = f"collect {subject} on {machine_name(settings.machine)}"
     with tracked(open_store(), title, "collect") as run:
-        run.log_settings(without_secrets(as_plain(settings)))
+        run.log_settings(as_plain(settings))
         if settings.command:
             trace, status = _collect_command(settings, out)
         elif settings.pid:

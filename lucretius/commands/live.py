@@ -7,7 +7,6 @@ from contextlib import closing, contextmanager
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from lucretius.collection.journal import open_journal
 from lucretius.collection.live import Bench, LiveSource
@@ -54,6 +53,8 @@ def open_bench(
     """Its journal is shared by all runs in this folder that would collect the same kind of rows."""
     chosen = settings.features
     kinds, events = (chosen.kinds, chosen.events) if features is None else sensors_for(features)
+    if set(kinds) != set(chosen.kinds):
+        note(f"The teacher decides the features: {', '.join(kinds)}")
     sensors = partial(open_sensors, kinds, events, chosen.backend)
     sensors().close()  # a lack of privilege is told before anything starts
     metering = settings.meter
@@ -97,21 +98,6 @@ def chosen_meter(
     finally:
         if meter:
             meter.close()
-
-
-def without_secrets(settings: dict[str, Any]) -> dict[str, Any]:
-    """Plain settings fit for a log: no arguments of commands, and no values of Java properties."""
-
-    def cleaned(key: str, value: Any) -> Any:
-        if isinstance(value, dict):
-            return without_secrets(value)
-        if isinstance(value, list) and key == "flags":
-            return [flag if flag.startswith("-X") else flag.partition("=")[0] for flag in value]
-        if isinstance(value, list) and key in ("command", "args"):
-            return value[:1] if key == "command" else []
-        return value
-
-    return {key: cleaned(key, value) for key, value in settings.items()}
 
 
 def machine_name(machine: Machine) -> str:

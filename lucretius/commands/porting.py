@@ -16,6 +16,7 @@ from lucretius.commands.terminal import note
 from lucretius.models.power_model import PowerModel
 from lucretius.traces.replay import Recording, Replay
 from lucretius.traces.source import Source
+from lucretius.traces.table import training_rows
 from lucretius.traces.writing import write_table
 from lucretius.tracking.runs import Run
 from lucretius.training.algorithms import Method, Progress, Round, Training, student_training
@@ -70,7 +71,9 @@ class Porting:
         self.run.log_trace(training.rows, training.model.provenance.platform, "destination")
         baselines = {}
         if compare:
-            pool = Recording.of(pd.concat(rows), settings.warmup)
+            recorded = training.rows.groupby("workload")["duration"].sum()
+            warmup = (training.workloads["seconds"] - recorded).dropna().clip(lower=0)
+            pool = Recording(training_rows(pd.concat(rows)), warmup.to_dict())
             baselines["scratch"] = self._scratch(pool, unseen)
             baselines["same_band"] = self._same_band(pool, unseen)
         return self._evaluate(training, unseen, baselines)

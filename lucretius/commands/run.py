@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lucretius.api import load
 from lucretius.commands import references
-from lucretius.commands.live import machine_name, without_secrets
+from lucretius.commands.live import machine_name
 from lucretius.commands.porting import Porting
 from lucretius.commands.recordings import CREDITS, from_file, recording, with_features
 from lucretius.commands.settings.base import as_plain, out_folder
@@ -39,7 +39,7 @@ def main(settings: Settings, sweep: str | None = None, job: str = "") -> None:
     out = out_folder(settings.out, "run")
 
     with tracked(open_store(), job or title, "run", sweep) as run:
-        run.log_settings(without_secrets(as_plain(settings)))
+        run.log_settings(as_plain(settings))
         for role, known in {"source": source, "destination": destination}.items():
             if known:
                 run.log_trace(known.rows, Provenance.of(known.rows).platform, role)

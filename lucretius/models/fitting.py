@@ -17,7 +17,7 @@ from lucretius.models.family import Array, Family, Inputs, Lesson
 from lucretius.models.landmarks import Landmarks
 from lucretius.models.power_model import PowerModel, read_inputs, require_features
 from lucretius.traces.provenance import SIMULATED, Provenance
-from lucretius.traces.table import ITERATION, feature_names, training_rows
+from lucretius.traces.table import ITERATION, as_frame, feature_names, training_rows
 
 FOLDS = 4
 
@@ -32,6 +32,11 @@ def transfer(
 ) -> PowerModel:
     """The teacher, ported to the trace's machine. Only the teacher's features are used."""
     family = families.make(student) if isinstance(student, str) else clone(student)
+    require(
+        teacher is None or isinstance(teacher, PowerModel),
+        f"A teacher is a model, not a {type(teacher).__name__}. load opens one from a folder.",
+    )
+    trace = as_frame(trace)
     if teacher:
         require_features(trace, teacher.features)
         trace = trace.drop(columns=list(set(feature_names(trace)) - set(teacher.features)))

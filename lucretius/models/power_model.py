@@ -13,7 +13,7 @@ from lucretius.models.calibration import Calibration
 from lucretius.models.family import Array, Family, Inputs
 from lucretius.models.landmarks import Landmarks
 from lucretius.traces.provenance import Provenance
-from lucretius.traces.table import as_trace
+from lucretius.traces.table import as_frame, as_trace
 
 LARGEST = 1e30  # tree libraries work in 32-bit floats
 
@@ -181,6 +181,7 @@ def require_features(frame: pd.DataFrame, features: tuple[str, ...]) -> None:
 
 def read_inputs(frame: pd.DataFrame, features: tuple[str, ...]) -> tuple[Inputs, Array]:
     """The rows that have every feature, and a mask of which they are."""
+    frame = as_frame(frame)
     require_features(frame, features)
     try:
         values = frame[list(features)].to_numpy(float, na_value=np.nan)

@@ -5,6 +5,8 @@ from typing import Self
 
 import pandas as pd
 
+from lucretius.errors import require
+
 MEASURED, SIMULATED, UNKNOWN = "measured", "simulated", "unknown"
 
 
@@ -25,7 +27,13 @@ class Provenance:
             for name in COLUMNS
             if name in trace and len(values := trace[name].dropna().unique())
         }
-        simulated = SIMULATED in found.get("power_source", "").lower()
+        sources = set(found.get("power_source", MEASURED).lower().split("+"))
+        require(
+            sources <= {MEASURED, SIMULATED},
+            f"The column power_source holds {found.get('power_source')!r:.60}. "
+            "Write measured or simulated, or exclude the column.",
+        )
+        simulated = SIMULATED in sources or SIMULATED in found.get("meter", "").lower()
         return cls(**found | {"power_source": SIMULATED if simulated else MEASURED})
 
     def stamp(self, trace: pd.DataFrame) -> pd.DataFrame:

@@ -8,10 +8,12 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from lucretius.errors import require
 from lucretius.traces.source import Iteration, WorkloadEnded
-from lucretius.traces.table import ITERATION, digest, feature_names, training_rows
+from lucretius.traces.table import ITERATION, feature_names, training_rows
 
 log = logging.getLogger(__name__)
+CHANCE = 0.2  # the share of rows in which separate recordings may agree, as when both are idle
 KEPT_FROM_WARMUP = 4  # iterations that a short recording keeps, whatever the warm-up
 
 
@@ -56,14 +58,25 @@ class Recording:
 
 
 def kept_apart(source: Recording, destination: Recording) -> tuple[Recording, Recording]:
-    """Two sides of a port that are one recording, whatever its watts, get half of it each."""
-    events = [
-        digest(side.rows[[*ITERATION, *sorted(feature_names(side.rows))]])
-        for side in (source, destination)
-    ]
-    if events[0] != events[1]:
+    """The two sides of a port with no row in common, whatever watts go with the rows.
+
+    Where the source would be left with little, as when both are one recording, each gets half.
+    """
+    sides = (source.rows, destination.rows)
+    when = "timestamp" if all("timestamp" in rows for rows in sides) else "iteration"
+    key = ["workload", when, *(name for name in feature_names(sides[0]) if name in sides[1])]
+    theirs, ours = (pd.util.hash_pandas_object(rows[key], index=False) for rows in sides)
+    common = theirs.isin(ours)
+    if common.sum() < CHANCE * min(map(len, sides)):
         return source, destination
-    return source.split(0.5, seed=0)[0], destination.split(0.5, seed=0)[1]
+    if common.mean() > 0.5:
+        destination = destination.split(0.5, seed=0)[1]
+        common = theirs.isin(ours[destination.rows.index])
+    require(
+        len(destination.rows) and not common.all(),
+        "Source and destination are one recording, too short to halve. Record for longer.",
+    )
+    return replace(source, rows=source.rows[~common]), destination
 
 
 class Replay:

@@ -6,8 +6,9 @@ import logging
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.types import is_any_real_numeric_dtype
 
-from lucretius.errors import require
+from lucretius.errors import LucretiusError, require
 from lucretius.traces import provenance
 from lucretius.traces.events import EVENT_COLUMNS
 from lucretius.traces.leaks import without_leaks
@@ -49,6 +50,16 @@ def typed(sheet: Sheet, timezone: str | None = None) -> pd.DataFrame:
     return trace
 
 
+def as_frame(given: object) -> pd.DataFrame:
+    """What a caller gave as a trace. A `gc` of numbers is the event, as it is in a file."""
+    if not isinstance(given, pd.DataFrame):
+        raise LucretiusError(
+            f"A trace is a DataFrame, not a {type(given).__name__}. read_trace reads files."
+        )
+    counted = "gc" in given and is_any_real_numeric_dtype(given["gc"]) and given["gc"].notna().any()
+    return given.rename(columns={"gc": EVENT_COLUMNS["gc"]}) if counted else given
+
+
 def as_trace(frame: pd.DataFrame) -> pd.DataFrame:
     """A copy with `workload`, `iteration` and `duration` filled in. Rows keep their order."""
     trace = frame.reset_index(drop=True)
@@ -83,7 +94,7 @@ def training_rows(frame: pd.DataFrame, block_rows: int = BLOCK_ROWS) -> pd.DataF
     Where a workload has just one iteration, runs of `block_rows` rows stand in for iterations.
     What is left out is reported.
     """
-    trace = in_order(as_trace(typed(Sheet("The trace", _checked(frame)))))
+    trace = in_order(as_trace(typed(Sheet("The trace", _checked(as_frame(frame))))))
     require(
         "power" in trace,
         "The trace has no power. Record it with a meter, join one with read.meter_log=FILE, "
@@ -127,10 +138,6 @@ def _usual_step(trace: pd.DataFrame) -> float:
 
 
 def _checked(frame: pd.DataFrame) -> pd.DataFrame:
-    require(
-        isinstance(frame, pd.DataFrame),
-        f"A trace is a DataFrame, not a {type(frame).__name__}. read_trace reads one from a file.",
-    )
     require(len(frame), "The trace has no rows. Check how it was made or filtered.")
     for name, repeated in zip(frame, frame.columns.duplicated(), strict=True):
         require(isinstance(name, str), f"The trace's column {name!r} needs a name that is text.")

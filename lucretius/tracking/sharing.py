@@ -4,10 +4,14 @@ import hashlib
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from importlib.metadata import version
+from functools import cache
+from pathlib import Path
 from typing import Generic, TypeVar
 
 import mlflow
+import numpy
+import sklearn
+import xgboost
 
 from lucretius.errors import LucretiusError
 from lucretius.models.power_model import PowerModel
@@ -48,7 +52,7 @@ def shared(
 
     They have an experiment of their own, which keeps the runs table to what people asked for.
     """
-    key = hashlib.sha256(repr([version("lucretius"), kind.name, inputs]).encode()).hexdigest()[:24]
+    key = hashlib.sha256(repr([_code(), kind.name, inputs]).encode()).hexdigest()[:24]
     with user.store.lock(key):
         if found := _find(user, kind, key):
             user.link(role, found[1])
@@ -62,6 +66,17 @@ def shared(
                 kind.keep(run, value)
             user.link(role, run.client.get_run(run.id).info)
         return value, False
+
+
+@cache
+def _code() -> list[str | bytes]:
+    """What trains: a result is not reused after a family is edited or a library upgraded."""
+    package = Path(__file__).parents[1]
+    files = sorted(
+        file for part in ("models", "training") for file in package.glob(f"{part}/**/*.py")
+    )
+    libraries = (numpy, sklearn, xgboost)
+    return [file.read_bytes() for file in files] + [library.__version__ for library in libraries]
 
 
 def _find(user: Run, kind: Kind[T], key: str) -> tuple[T, mlflow.entities.RunInfo] | None:

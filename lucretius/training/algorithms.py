@@ -74,8 +74,9 @@ def targeted_training(
     fitting = _Stopwatch()
     while True:
         with fitting:
-            seed = (method.seed, len(rounds))
-            check = method.rule.validate(teacher, collected.rows, method.family, seed)
+            rows, seed = collected.rows, (method.seed, len(rounds))
+            check = method.rule.validate(teacher, rows, method.family, seed)
+        collected.end_silent(rows)
         seen = check.table.reindex(targets.index)
         met = seen["bound"] <= targets
         iterations = sum(map(len, collected.costs.values()))
@@ -84,10 +85,11 @@ def targeted_training(
         progress(rounds[-1])
         if not _collect_more(collected, met, check, method):
             break
+    collected.report_losses()
     with fitting:
-        model = _deliver(teacher, collected.rows, check, method)
+        model = _deliver(teacher, rows, check, method)
     table = _outcomes(collected, seen, targets, met)
-    return Training(model, collected.rows, table, rounds, fitting.seconds)
+    return Training(model, rows, table, rounds, fitting.seconds)
 
 
 def overtraining(source: Source, method: Method) -> tuple[pd.DataFrame, Check]:

@@ -1,5 +1,6 @@
 """The iterations drawn from a source so far, and what they cost."""
 
+import logging
 import math
 from collections.abc import Iterable
 from statistics import fmean
@@ -10,6 +11,9 @@ import pandas as pd
 from lucretius.errors import require
 from lucretius.traces.source import Source, WorkloadEnded
 from lucretius.traces.table import feature_names
+
+CHANCES = 3
+log = logging.getLogger(__name__)
 
 
 class Collected:
@@ -37,7 +41,9 @@ class Collected:
         require(self._parts, f"No workload gave an iteration. {reasons}")
         rows = pd.concat(self._parts, ignore_index=True).dropna(axis=1, how="all")
         require("power" in rows, "The meter gave no reading. `lucretius doctor` shows why.")
-        return rows.dropna(subset=["power", *feature_names(rows)]).reset_index(drop=True)
+        rows = rows.dropna(subset=["power", *feature_names(rows)]).reset_index(drop=True)
+        require(len(rows), "No row has power and every feature. `lucretius doctor` shows why.")
+        return rows
 
     def run(self, workloads: Iterable[str]) -> bool:
         """RUN_ITERATION: one iteration for each mention of a workload. False if none could run."""
@@ -49,6 +55,19 @@ class Collected:
                 except WorkloadEnded as reason:
                     self.ended[workload] = str(reason)
         return len(self._parts) > before
+
+    def end_silent(self, rows: pd.DataFrame) -> None:
+        """End the workloads that have had their chances and gave none of these rows."""
+        for workload in set(self.open) - set(rows["workload"].unique()):
+            if len(self.costs[workload]) >= CHANCES:
+                self.ended[workload] = "none of its rows had power and every feature"
+
+    def report_losses(self) -> None:
+        whole, kept = pd.concat(self._parts), self.rows
+        if empty := [name for name in whole if name not in kept]:
+            log.warning("Left out what never gave a reading: %s.", ", ".join(empty))
+        if lost := len(whole) - len(kept):
+            log.warning("Dropped %d of %d rows that lack a reading.", lost, len(whole))
 
     def exhaust(self) -> Self:
         while self.run(self.open):

@@ -1,5 +1,6 @@
 """A port, judged on iterations that its loop never saw, beside the alternatives to it."""
 
+import logging
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -9,11 +10,13 @@ import numpy as np
 import pandas as pd
 
 from lucretius.errors import LucretiusError
+from lucretius.models.power_model import PowerModel
 from lucretius.training.algorithms import Training
 from lucretius.training.importance import importances
 from lucretius.training.metrics import energy_errors, row_errors
 
 LEVEL = 0.9
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,8 @@ def evaluate(
 ) -> Port:
     """`baselines` may hold `scratch` (Algorithm 4) and `same_band`."""
     model = training.model
+    if model.teacher and _has_seen(model.teacher, held_out):
+        log.warning("The teacher learned from this recording, so held-out errors look too good.")
     watts = model.predict(held_out)
     table = training.workloads.assign(
         error=energy_errors(held_out, watts),
@@ -75,6 +80,15 @@ def evaluate(
         {},
     )
     return replace(port, metrics=_metrics(port, baselines) | _coverage(training, held_out))
+
+
+def _has_seen(model: PowerModel, rows: pd.DataFrame) -> bool:
+    """Whether many of the rows, among those that occur just once, are ones that it kept."""
+    kept = set(map(tuple, model.landmarks.values)) if model.landmarks else set()
+    single = rows[list(model.features)].drop_duplicates(keep=False).to_numpy(float)
+    repeats = sum(tuple(row) in kept for row in single)
+    seen = repeats >= 10 and len(single) > 0.9 * len(rows)
+    return seen or bool(model.teacher and _has_seen(model.teacher, rows))
 
 
 def _naive_errors(training: Training, held_out: pd.DataFrame) -> dict[str, pd.Series | float]:

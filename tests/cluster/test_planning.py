@@ -48,6 +48,12 @@ def test_a_silent_node_is_off_and_a_silent_cluster_is_unknown(cluster_of, caplog
     assert "count as off in those where they have no row: 1 in 2" in caplog.text
 
 
+def test_load_handed_over_within_a_window_is_counted_once(cluster_of):
+    steady = HISTORY.assign(cpu_usage=np.tile([0.39, 0.41], 50))
+    cluster = cluster_of(steady[:54], steady[54:].eval("cpu_usage = cpu_usage / 2"))
+    np.testing.assert_allclose(cluster.demand, 4)
+
+
 def test_a_load_column_of_one_s_own(cluster_of):
     cluster = cluster_of(HISTORY, load={"column": "busy", "full": 0.5})
     assert cluster.demand.iloc[-1] == pytest.approx(6)

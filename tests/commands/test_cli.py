@@ -8,6 +8,7 @@ import yaml
 
 from lucretius.commands.cli import COMMANDS, main
 from lucretius.commands.launch import ROOT, prepare
+from lucretius.commands.settings.base import as_plain
 
 
 @pytest.fixture(autouse=True)
@@ -57,6 +58,8 @@ def refusal(capsys, tmp_path):
         ("run -- java", "takes no command"),
         ("ui -m port=1,2", "Only `run` sweeps"),
         ("collect java -version", "Put -- before"),
+        ("run machine=local", "source=none"),
+        ("run data.url=http://me:pw@127.0.0.1", "password"),
         ("rnu", "Choose run"),
     ],
 )
@@ -82,6 +85,7 @@ def test_every_choice_of_every_group_is_well_typed():
         group, described = file.parent.name, yaml.safe_load(file.read_text())
         key = "source" if file.stem == "none" and group == "machine" else group
         needed = ["meter.url=https://127.0.0.1", "meter.command=[true]"] * (group == "meter")
+        needed += ["source=none"] * (file.stem == "local")
         settings = prepare("run", [f"{key}={file.stem}", *needed]).settings
 
         chosen = getattr(settings, key)
@@ -102,6 +106,15 @@ def test_every_study_composes(file):
 @pytest.mark.parametrize("name", ["web 1/é", "a${oc.env:HOME}", "a=b", "007", "<b>\\"])
 def test_a_name_is_taken_as_typed(name):
     assert prepare("run", [f"machine.name={name}"]).settings.machine.name == name
+
+
+def test_what_could_be_a_secret_is_not_logged():
+    words = ["meter.command=[pdu,hunter2]", "+meter.options.token=hunter2"]
+    words += ["workloads.flags=['-Dkey=hunter2']"]
+    logged = str(as_plain(prepare("run", words).settings))
+
+    assert "hunter2" not in logged
+    assert all(kept in logged for kept in ("pdu", "token", "-Dkey"))
 
 
 def test_the_two_sides_are_set_apart():

@@ -1,3 +1,4 @@
+import os
 import shutil
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from lucretius.errors import LucretiusError
 from lucretius.models.published import is_published, load_published
 from lucretius.traces.events import EVENT_COLUMNS
 
-ARTIFACT = Path(__file__).parents[3] / "shared" / "data" / "artifact"
+ARTIFACT = Path(os.environ.get("LUCRETIUS_SAMPLES", "absent"), "artifact")
 
 
 def events(names, seed=0):

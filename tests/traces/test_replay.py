@@ -56,6 +56,25 @@ def test_one_recording_on_both_sides_is_halved_whatever_its_watts(make_trace):
     assert [len(side.rows) for side in kept_apart(*other)] == [2 * len(source)] * 2
 
 
+@pytest.mark.parametrize(
+    ("source", "destination"),
+    [
+        (slice(1, None), slice(None)),
+        (slice(None), slice(30)),
+        (slice(30), slice(None)),
+        (slice(150), slice(100, None)),
+    ],
+)
+def test_overlapping_recordings_end_with_no_row_in_common(make_trace, source, destination):
+    trace = make_trace().drop(columns="iteration")
+    sides = kept_apart(Recording.of(trace[source], 0), Recording.of(trace[destination], 0))
+    theirs, ours = (set(side.rows["timestamp"]) for side in sides)
+
+    assert theirs
+    assert ours
+    assert not theirs & ours
+
+
 def test_replay_gives_each_iteration_once_in_an_order_that_the_seed_decides(make_trace):
     recording = Recording.of(make_trace(), warmup=0)
 

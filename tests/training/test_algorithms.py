@@ -89,6 +89,16 @@ def test_the_others_go_on_when_a_workload_crashes(recording):
     assert table.loc["w1", "stopped_because"] == "it crashed"
 
 
+def test_rows_with_no_reading_are_counted_and_end_their_workload(recording, caplog):
+    rows = recording.rows
+    blind = replace(recording, rows=rows.assign(cpu=rows["cpu"].mask(rows["workload"] == "w1")))
+    table = student_training(Replay(blind, 0), None, replace(KNOWN, band=0.2)).workloads
+
+    assert table["iterations"].tolist() == [5, 3, 5]
+    assert "none of its rows" in table.loc["w1", "stopped_because"]
+    assert "Dropped 18 of 78 rows" in caplog.text
+
+
 def test_algorithm_4_goes_on_until_it_matches_algorithm_3(recording):
     method = replace(KNOWN, max_iter=7, band=0.5)
     rows, check = overtraining(Replay(recording, 0), method)

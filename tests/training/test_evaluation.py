@@ -62,6 +62,15 @@ def test_with_nothing_held_out_errors_are_missing_not_zero(doubled):
     assert metrics["energy_error_median"] is metrics["mae_watts"] is None
 
 
+def test_a_teacher_that_saw_the_held_out_rows_is_pointed_out(doubled, make_trace, caplog):
+    training, held_out = doubled
+    evaluate(training, held_out, {}, None, 0)
+    assert "too good" not in caplog.text
+
+    evaluate(training, Recording.of(make_trace(), 0).rows, {}, None, 0)
+    assert "too good" in caplog.text
+
+
 def test_sampled_shap_nears_the_closed_form_for_a_line():
     rows = pd.DataFrame(np.random.default_rng(0).normal(size=(500, 3)), columns=[*"abc"])
     slopes = np.array([3.0, -1, 0])

@@ -47,6 +47,6 @@ def _watts(line: str) -> float:
 def open_meter(command: Sequence[str], scope: str = "wall", every: float = 1) -> Meter:
     require(
         command and shutil.which(command[0]),
-        f"meter.command={list(command)} names no program. Write it as [program,argument,...].",
+        f"meter.command names no program in {list(command[:1])}. Write [program,argument,...].",
     )
     return Command(command, scope, every)

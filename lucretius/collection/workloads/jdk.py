@@ -45,7 +45,7 @@ class Jdk:
         inputs = [self, library, library and library.stat().st_mtime_ns]
         key = hashlib.sha256(repr([*inputs, *map(Path.read_bytes, sources)]).encode()).hexdigest()
         cache = os.environ.get("LUCRETIUS_CACHE") or platformdirs.user_cache_path("lucretius")
-        classes = Path(cache, "classes", f"{part}-{key[:16]}").resolve()
+        classes = Path(cache, "classes", f"{part}-{key[:16]}").expanduser().resolve()
         classes.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(classes.with_suffix(".lock")):
             if not classes.is_dir():

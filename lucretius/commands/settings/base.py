@@ -38,6 +38,20 @@ def out_folder(out: Path | None, command: str) -> Path:
 
 
 def as_plain(settings: Base) -> dict[str, Any]:
-    """The resolved settings as plain data, for logging."""
-    plain: dict[str, Any] = json.loads(json.dumps(asdict(settings), default=str))
+    """The resolved settings as plain data, for logging, less any that could hold a secret."""
+    text = json.dumps(asdict(settings), default=str)
+    plain: dict[str, Any] = json.loads(text, object_hook=_without_secrets)
     return plain
+
+
+def _without_secrets(part: dict[str, Any]) -> dict[str, Any]:
+    def cleaned(key: str, value: Any) -> Any:
+        if key == "options" and isinstance(value, dict):
+            return list(value)
+        if key == "flags" and isinstance(value, list):
+            return [flag if flag.startswith("-X") else flag.partition("=")[0] for flag in value]
+        if key in ("command", "args") and isinstance(value, list):
+            return value[:1] if key == "command" else []
+        return value
+
+    return {key: cleaned(key, value) for key, value in part.items()}

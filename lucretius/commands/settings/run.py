@@ -69,6 +69,15 @@ class Settings(Collection):
             "source=local has no recording. Train it first with machine=local source=none, "
             "then give that model as teacher=.",
         )
+        demo = self.data.name == "demo" and self.source.name != "none" and not self.source.trace
+        require(
+            not (self.live and demo)
+            or self.teacher
+            or self.source_trace
+            or self.meter.kind == "simulated",
+            "A demo teacher's watts are simulated, so it cannot teach this machine. "
+            "Give teacher= or source_trace=, or source=none to train a first model.",
+        )
         require(
             re.fullmatch(r"[^/:@%]+", self.register or "name"),
             f"register={self.register} cannot stand in a model URI. Leave out / : @ and %.",

@@ -4,6 +4,7 @@ import logging
 
 import pandas as pd
 
+from lucretius.traces import provenance
 from lucretius.traces.events import EVENT_COLUMNS
 from lucretius.traces.header import among, folded
 from lucretius.traces.sheet import Sheet
@@ -32,6 +33,10 @@ def convert(sheet: Sheet) -> pd.DataFrame:
     for event, feature in EVENT_COLUMNS.items():  # an event that did not fire is left blank
         name = names.get(event.lower())
         trace[feature] = sheet.numbers(name).fillna(0) if name else 0.0
+    if absent := [event for event in EVENT_COLUMNS if event.lower() not in names]:
+        log.warning("%s: took these events as never fired: %s.", sheet.name, ", ".join(absent))
+    for name in sorted({*provenance.COLUMNS} & {*names} - {"gc"}):  # which is an event here
+        trace[name] = sheet.text(names[name])
     if "power" not in names:
         return trace
     trace.insert(4, "power", sheet.numbers("power"))

@@ -120,7 +120,7 @@ def test_a_command_prints_watts(text):
         (["echo", "nan"], "printed 'nan'"),
         (["echo", "-3"], "reads -3 W"),
         (["false"], "status 1"),
-        (["no-such-program"], "names no program"),
+        (["no-such-program", "s3cret"], r"names no program in \['no-such-program'\]\."),
         ([], "names no program"),
     ],
 )

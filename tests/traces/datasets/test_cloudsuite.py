@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pandas as pd
@@ -7,7 +8,7 @@ from lucretius import LucretiusError
 from lucretius.traces.datasets import cloudsuite
 from lucretius.traces.provenance import Provenance
 
-COPY = Path(__file__).parents[4] / "shared/data/cloudsuite"
+COPY = Path(os.environ.get("LUCRETIUS_SAMPLES", "absent"), "cloudsuite")
 
 
 @pytest.mark.skipif(not COPY.is_dir(), reason="needs a copy of the data set")

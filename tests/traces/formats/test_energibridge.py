@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 from lucretius import read_trace
 from lucretius.traces.table import feature_names
 
-SAMPLES = Path(__file__).parents[4] / "shared/data/formats"
+SAMPLES = Path(os.environ.get("LUCRETIUS_SAMPLES", "absent"), "formats")
 FEATURES = ["cpu_usage", "cpu_usage_max", "memory_usage"]
 
 

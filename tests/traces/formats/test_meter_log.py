@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,7 @@ from lucretius import LucretiusError, read_trace
 from lucretius.traces.provenance import Provenance
 from lucretius.traces.table import feature_names
 
-SAMPLE = Path(__file__).parents[4] / "shared/data/formats/ac-power-meter-amd.csv"
+SAMPLE = Path(os.environ.get("LUCRETIUS_SAMPLES", "absent"), "formats/ac-power-meter-amd.csv")
 START = 1_737_000_000
 ENDS = np.arange(2, 21, 2)
 
