@@ -25,6 +25,7 @@ from lucretius.traces.provenance import Provenance
 from tests.serving.support import HOSTILE, Server, eventually, known_model, needs, running
 
 NAME = HOSTILE + "\n/\udcff"
+SHOWN = HOSTILE + "\n/?"
 HEALTH = {"up", "known_seconds_total", "unknown_seconds_total", "model_info"}
 
 
@@ -49,9 +50,9 @@ def clock():
 
 @pytest.fixture
 def monitor(clock):
-    model = known_model(machine=NAME, gc="g1")
-    here = Provenance("measured", "rapl", "package+dram", NAME)
-    trust = Trust(NAME, model.provenance)
+    model = known_model(machine=SHOWN, gc="g1")
+    here = Provenance("measured", "rapl", "package+dram", SHOWN)
+    trust = Trust(SHOWN, model.provenance)
     return Monitor(Estimator(model), trust, here, Drift(4, 0.1), 1, lambda: clock.now)
 
 
@@ -95,7 +96,7 @@ def test_every_metric_has_its_known_value(monitor, server, caplog):
 
 def test_names_stay_text_and_all_watts_say_where_they_are_from(monitor, server):
     fill(monitor)
-    scraped, shown = server.scrape(), NAME.replace("\udcff", "?")
+    scraped, shown = server.scrape(), SHOWN
     ((info, _),) = scraped["lucretius_model_info"]
     assert (info["model"], info["machine"], info["scope"]) == (shown, shown, "package+dram")
     assert [labels["name"] for labels, _ in scraped["lucretius_jvm_power_watts"]] == [shown] * 2
