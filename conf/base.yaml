@@ -15,7 +15,7 @@ hydra:
     template: |
       Usage: lucretius ${hydra.job.config_name} [key=value ...]
 
-      Groups, chosen as group=option:
+      Groups, chosen as group=option where the settings below have the group:
       $APP_CONFIG_GROUPS
       Settings and their defaults:
       $CONFIG

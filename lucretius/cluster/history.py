@@ -25,7 +25,7 @@ def load_of(trace: pd.DataFrame, load: Load | None) -> Array:
     require(
         found,
         f"Its history has no number column {choices[0].column}. "
-        "Record it, or name another under load: in the cluster's file.",
+        "Collect with features=events+os, or name another under load: in the cluster's file.",
     )
     load = found[0]
     loads = (trace[load.column].to_numpy(float) - load.idle) / (load.full - load.idle)

@@ -19,7 +19,7 @@ from lucretius.errors import require
 from lucretius.reports.page import cell
 from lucretius.traces.provenance import Provenance
 from lucretius.traces.source import WorkloadEnded
-from lucretius.traces.writing import write_table
+from lucretius.traces.writing import write_recording
 from lucretius.tracking.runs import Run, tracked
 from lucretius.tracking.store import open_store
 
@@ -59,7 +59,7 @@ def _collect_workloads(settings: Settings, out: Path, run: Run) -> pd.DataFrame:
                     source.run_iteration(workload)
             require(source.bench.journal.records, "Every workload failed. Mend the causes above.")
         trace = source.bench.table(source.bench.journal.records)
-        write_table(trace, out)
+        write_recording(trace, out)
     if failed := ", ".join(source.ended):
         note(f"These workloads failed, for the causes above: {failed}.")
         run.log_values({"failed_workloads": failed})
@@ -70,7 +70,7 @@ def _collect_process(settings: Settings, pid: int, out: Path) -> pd.DataFrame:
     with open_bench(settings, None, argv=[str(pid)]) as bench:
         note(f"Recording process {pid}. Ctrl-C ends the recording, and leaves the process running.")
         trace = record_process(bench, pid, settings.workload, settings.seconds)
-        write_table(trace, out)
+        write_recording(trace, out)
     return trace
 
 
@@ -81,7 +81,7 @@ def _collect_command(settings: Settings, out: Path) -> tuple[pd.DataFrame, int]:
     with open_bench(settings, jdk, argv=settings.command) as bench:
         name = _command_name(settings)
         trace, status = record_command(bench, recipe, name, settings.iterations or 1)
-        write_table(trace, out)
+        write_recording(trace, out)
     return trace, status
 
 

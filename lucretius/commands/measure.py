@@ -19,7 +19,7 @@ from lucretius.serving.plain import as_json
 from lucretius.serving.sensing import sensors_of
 from lucretius.serving.trust import Trust
 from lucretius.traces.provenance import SIMULATED, Provenance
-from lucretius.traces.writing import write_table
+from lucretius.traces.writing import write_recording
 
 
 def main(settings: Settings) -> int:
@@ -37,7 +37,7 @@ def main(settings: Settings) -> int:
     energy = window.energy(Trust(settings.model, model.provenance))
     try:
         if settings.record:
-            write_table(window.trace(), settings.record)
+            write_recording(window.trace(), settings.record)
         if settings.out:
             source = here.power_source if meter else None
             extra = {"meter_power_source": source, "model": settings.model, "status": status}

@@ -17,7 +17,7 @@ from lucretius.models.power_model import PowerModel
 from lucretius.traces.replay import Recording, Replay
 from lucretius.traces.source import Source
 from lucretius.traces.table import training_rows
-from lucretius.traces.writing import write_table
+from lucretius.traces.writing import write_recording
 from lucretius.tracking.runs import Run
 from lucretius.training.algorithms import Method, Progress, Round, Training, student_training
 from lucretius.training.collected import Collected
@@ -66,7 +66,7 @@ class Porting:
             if compare := bool(settings.baselines and self.teacher):
                 note(f"Collecting max_iter={settings.max_iter} iterations for the baselines")
                 rows.append(Collected(source, settings.max_iter).exhaust().rows)
-            write_table(pd.concat([*rows, unseen]), self.out / "trace.csv")
+            write_recording(pd.concat([*rows, unseen]), self.out / "trace.csv")
         self.run.log_files([self.out / "trace.csv"], self.out)
         self.run.log_trace(training.rows, training.model.provenance.platform, "destination")
         baselines = {}

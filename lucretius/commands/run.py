@@ -13,6 +13,7 @@ from lucretius.commands.settings.run import Settings
 from lucretius.commands.terminal import note, say, show_table
 from lucretius.errors import require
 from lucretius.models.power_model import PowerModel
+from lucretius.models.storage import require_replaceable
 from lucretius.reports.page import Report
 from lucretius.reports.port import missed_targets, port_report, summary
 from lucretius.traces.provenance import UNKNOWN, Provenance
@@ -37,6 +38,7 @@ def main(settings: Settings, sweep: str | None = None, job: str = "") -> None:
     source, destination = _recordings(settings, teacher)
     title = _title(settings, teacher, source, destination)
     out = out_folder(settings.out, "run")
+    require_replaceable(out / "model")
 
     with tracked(open_store(), job or title, "run", sweep) as run:
         run.log_settings(as_plain(settings))
@@ -134,5 +136,7 @@ def _show(port: Port, report: Report, credit: str, out: Path, uri: str, run: Run
         say(line)
     if credit:
         say(f"Data: {credit}")
-    if port.training.model.provenance.simulated:
+    if Provenance.of(port.training.rows).simulated:
         say(SIMULATED)
+    elif port.training.model.provenance.simulated:
+        say("The teacher's watts were SIMULATED, so this model is labelled so. Try source=none.")

@@ -33,14 +33,18 @@ class Record:
 
 def write(folder: Path, chain: list[Record]) -> None:
     """Store a model and then its teachers, whole or not at all."""
-    require(
-        not folder.exists() or _holds_only_a_model(folder),
-        f"{folder} holds something other than a model, and was left as it is. Choose another path.",
-    )
+    require_replaceable(folder)
     _check_limits(folder, len(chain), sum(a.nbytes for r in chain for a in r.arrays.values()))
     with replacing(folder) as draft:
         _write_chain(draft, chain)
     shutil.rmtree(previous_version(folder.resolve()), ignore_errors=True)
+
+
+def require_replaceable(folder: Path) -> None:
+    require(
+        not folder.exists() or _holds_only_a_model(folder),
+        f"{folder} holds something other than a model, and was left as it is. Choose another path.",
+    )
 
 
 def read(folder: Path) -> list[Record]:
@@ -50,7 +54,7 @@ def read(folder: Path) -> list[Record]:
         place = previous_version(place)
     require(
         any(os.path.lexists(place / name) for name in (MANIFEST, ARRAYS)),
-        f"There is no model at {folder}. Give a folder that holds a {MANIFEST}.",
+        f"There is no model at {folder}. Give a folder that holds a {MANIFEST}, such as OUT/model.",
     )
     try:
         return _read_chain(folder, place)

@@ -21,7 +21,7 @@ _METHOD = (
 
 
 def budget_report(trials: pd.DataFrame, watts: Provenance, credit: str) -> Report:
-    label = f"{watts}, {trials['pair'].nunique()} pairs of machines"
+    label = f"{watts}; pairs of machines: {trials['pair'].nunique()}"
     by_budget = trials.groupby("budget", sort=False)
     cost = by_budget[["rows", "seconds"]].mean().sort_values("rows", kind="stable")
     means = {

@@ -10,6 +10,8 @@ from lucretius.traces.table import LABELS
 
 # Names that can mean nothing else, in a file that lacks ours.
 SYNONYMS = {
+    "workload": ("benchmark",),
+    "iteration": ("iter", "repeat", "repetition"),
     "timestamp": ("time", "ts", "datetime", "date_time", "time_(s)"),
     "power": ("watts", "power_w", "power_(w)", "power_[w]", "power_watts"),
 }

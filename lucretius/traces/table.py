@@ -153,6 +153,8 @@ def _usable_columns(trace: pd.DataFrame) -> pd.DataFrame:
     for names, reason in ((text, "do not hold numbers"), (empty, "are empty")):
         if names:
             log.warning("Left out the columns that %s: %s.", reason, ", ".join(names))
+    if text and trace["workload"].nunique() == 1:
+        log.warning("If one names the workload, say so: +read.columns.%s=workload", text[0])
     trace = trace.drop(columns=text + empty)
     trace = without_leaks(trace, feature_names(trace))
     require(

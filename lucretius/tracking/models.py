@@ -1,5 +1,6 @@
 """Power models as MLflow models."""
 
+import os
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -50,11 +51,14 @@ def load_logged(uri: str) -> PowerModel:
         database == tracking_uri() or Path(database).exists(),
         f"There is no MLflow store here for {uri}. Set MLFLOW_TRACKING_URI, or change folder.",
     )
-    open_store()
+    if database != tracking_uri() and os.access(Path(database).parent, os.W_OK):
+        open_store()  # which mends a store that was moved
+    mlflow.set_tracking_uri(tracking_uri())
     with TemporaryDirectory() as scratch:
         try:
             folder = Path(mlflow.artifacts.download_artifacts(uri, dst_path=scratch))
         except Exception as error:  # the drivers under MLflow share no base class
             cause = explain(error)
-            raise LucretiusError(f"Cannot fetch {uri}: {cause}. Check its name.") from error
+            remedy = "Check its name, which is such as models:/NAME@newest or runs:/ID/model."
+            raise LucretiusError(f"Cannot fetch {uri}: {cause}. {remedy}") from error
         return PowerModel.load(folder / "data" / "model")

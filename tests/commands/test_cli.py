@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import asdict
 
 import pytest
 import yaml
@@ -81,16 +82,16 @@ def test_every_command_lists_its_settings(command, lucretius_cli, tmp_path):
 
 
 def test_every_choice_of_every_group_is_well_typed():
-    for file in (ROOT / "conf").glob("*/*.yaml"):
-        group, described = file.parent.name, yaml.safe_load(file.read_text())
-        key = "source" if file.stem == "none" and group == "machine" else group
-        needed = ["meter.url=https://127.0.0.1", "meter.command=[true]"] * (group == "meter")
-        needed += ["source=none"] * (file.stem == "local")
-        settings = prepare("run", [f"{key}={file.stem}", *needed]).settings
+    groups = [sorted(folder.glob("*.yaml")) for folder in ROOT.glob("conf/*/")]
+    for turn in range(max(map(len, groups))):
+        files = [files[turn % len(files)] for files in groups]
+        words = [f"{file.parent.name}={file.stem}" for file in files if file.stem != "none"]
+        needed = ["source=none", "meter.url=https://127.0.0.1", "meter.command=[true]"]
+        settings = asdict(prepare("run", [*words, *needed]).settings)
 
-        chosen = getattr(settings, key)
-        given = chosen if isinstance(chosen, dict) else vars(chosen)
-        assert set(described) - {"defaults"} <= set(given), file
+        for file in files:
+            described = yaml.safe_load(file.read_text())
+            assert set(described) - {"defaults"} <= set(settings[file.parent.name]), file
 
 
 @pytest.mark.parametrize(

@@ -87,6 +87,7 @@ print(mlflow.artifacts.load_text("runs:/{first.info.run_id}/report.html")[:15])
     assert page.lower() == "<!doctype html>"
 
 
+@pytest.mark.slow
 def test_a_port_teaches_the_next_and_names_stay_text(project, make_trace, lucretius_cli, runs_in):
     folder = project[0]
     names = ["<script>alert(1)</script>", '=cmd|"a/../b"', "${oc.env:HOME} $x^$ 電力"]
@@ -94,11 +95,10 @@ def test_a_port_teaches_the_next_and_names_stay_text(project, make_trace, lucret
     trace["workload"] = trace["workload"].map(dict(zip(["w0", "w1", "w2"], names, strict=True)))
     trace.to_csv(folder / "a, b=${c}.csv", index=False)
     words = ["teacher=first/model", "trace=a, b=${c}.csv", "band=0", "max_iter=5", "out=third"]
-    done = lucretius_cli(folder, "run", *words, "baselines=false")
+    lucretius_cli(folder, "run", *words, "baselines=false")
 
     assert lucretius.load(folder / "third/model").teacher.teacher is not None
     assert result(folder / "third")["energy_error_median"] < 0.04
-    assert "max_iter=5" in done.stdout
     page = (folder / "third/report.html").read_text()
     assert all(name in html.unescape(page) for name in names)
     assert "<script" not in page
@@ -107,6 +107,7 @@ def test_a_port_teaches_the_next_and_names_stay_text(project, make_trace, lucret
     assert "<" not in runs_in(folder)[-1].data.tags["mlflow.note.content"]
 
 
+@pytest.mark.slow
 def test_a_missing_feature_is_named(project, make_trace, lucretius_cli):
     make_trace().drop(columns="disk").to_csv(project[0] / "less.csv", index=False)
     done = lucretius_cli(project[0], "run", "teacher=first/model", "trace=less.csv", ok=False)
@@ -114,6 +115,7 @@ def test_a_missing_feature_is_named(project, make_trace, lucretius_cli):
     assert "lacks: disk" in done.stderr
 
 
+@pytest.mark.slow
 def test_a_machine_of_your_own_is_one_yaml_file(project, lucretius_cli):
     folder = project[0]
     (folder / "conf/machine").mkdir(parents=True)

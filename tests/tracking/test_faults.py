@@ -98,7 +98,7 @@ def test_a_full_disk(tmp_path, recorded, lucretius_cli, runs_in, free_kb):
 
 
 def test_a_read_only_folder(tmp_path, lucretius_cli):
-    lucretius_cli(tmp_path, *PORT, "out=kept")
+    lucretius_cli(tmp_path, *PORT, "out=kept", "register=web")
     bound = ["setpriv", "--bounding-set=-dac_override"] * (os.geteuid() == 0)  # as if not root
     subprocess.run(["chmod", "-R", "a-w", tmp_path], check=True)
     argv = [*bound, sys.executable, "-m", "lucretius"]
@@ -107,6 +107,8 @@ def test_a_read_only_folder(tmp_path, lucretius_cli):
         (line,) = done.stderr.splitlines()
         assert done.returncode
         assert "write" in line
+    load = "import lucretius; lucretius.load('models:/web@newest')"
+    subprocess.run([*bound, sys.executable, "-c", load], cwd=tmp_path, check=True)
     subprocess.run(["chmod", "-R", "u+w", tmp_path], check=True)
 
     assert whole(tmp_path / "kept")

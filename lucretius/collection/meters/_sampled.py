@@ -56,7 +56,7 @@ class Sampled(Meter):
                         "draws. Enable its power monitoring, or choose another meter.",
                     )
                     self._take(watts)
-            except (OSError, ValueError) as error:
+            except Exception as error:  # were this thread to die, its last watts would stand
                 known = isinstance(error, LucretiusError)
                 self._failure = str(error) if known else f"Meter {self.name} failed: {error}."
                 self._take(None)

@@ -20,7 +20,7 @@ SYSCALLS = {"x86_64": 321, "aarch64": 280}
 OLDEST_KERNEL = (6, 10)  # before it, a link that is filtered by pid misses all threads but one
 NEEDS_PRIVILEGE = (
     "Counting JVM events needs root, or CAP_BPF and CAP_PERFMON. "
-    "Run with sudo, or use features=unprivileged."
+    "Run with sudo, or collect and train with features=unprivileged."
 )
 
 

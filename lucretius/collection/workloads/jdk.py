@@ -47,6 +47,10 @@ class Jdk:
         cache = os.environ.get("LUCRETIUS_CACHE") or platformdirs.user_cache_path("lucretius")
         classes = Path(cache, "classes", f"{part}-{key[:16]}").expanduser().resolve()
         classes.parent.mkdir(parents=True, exist_ok=True)
+        require(
+            os.access(classes.parent, os.W_OK),
+            f"Cannot write to {classes.parent}. Point LUCRETIUS_CACHE at a folder of your own.",
+        )
         with FileLock(classes.with_suffix(".lock")):
             if not classes.is_dir():
                 with replacing(classes) as draft:

@@ -55,7 +55,8 @@ class Trial:
         taught = FAR + (CLOSE - FAR) / (1 + ratio**4)
         trust = np.clip(self.agreement / AGREEMENT, 0, 1)
         shares = self.shares(trust * taught + (1 - trust) * np.r_[ALONE, 0, 0, 0])
-        return shares, 1 - self._error(self.misses @ shares) / self._error(alone.misses @ without)
+        left = self._error(alone.misses @ without)  # next to nothing where the meter never moved
+        return shares, 1 - self._error(self.misses @ shares) / left if left > 1e-6 else np.nan
 
     def shares(self, prior: Array) -> Array:
         """The mixture with least absolute error, drawn towards the prior while rows are few."""

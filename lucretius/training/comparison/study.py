@@ -48,6 +48,8 @@ def compare(
     for name in {*design.families, *design.ablate}:  # fails early, and keeps imports out of timings
         families.make(name).fit(pd.DataFrame({"cpu": [0.0, 0.5, 1.0]}), np.array([1.0, 2.0, 3.0]))
     rows = {name: _usable(name, trace, design, max_rows) for name, trace in traces.items()}
+    if len(scopes := sorted({Provenance.of(own).scope for own in rows.values()})) > 1:
+        log.warning("The nodes' watts cover unlike parts of a machine: %s.", ", ".join(scopes))
     nodes = {name: Node(rows[name], design) for name in rows}
     step, steps = count(1), len(nodes) * (len(design.families) + 1)
     for name, node in nodes.items():

@@ -3,6 +3,7 @@
 import sys
 import threading
 from contextlib import closing
+from operator import length_hint
 
 import psutil
 import pytest
@@ -152,3 +153,16 @@ def test_a_row_is_the_mean_of_its_readings_and_an_old_one_goes_stale(clock):
         clock.now += PATIENCE
         assert meter.read() is None
     over.set()
+
+
+def test_any_error_of_a_reader_is_a_missing_reading_and_polling_goes_on():
+    answers, recovered = iter([["40"], [], ["100"]]), threading.Event()
+
+    def ask():
+        yield float(next(answers, ["100"])[0])
+        if not length_hint(answers):
+            recovered.set()
+
+    with closing(Sampled("file", "wall", ask, every=0.001)) as meter:
+        assert recovered.wait(30)
+        assert meter.read() >= 70
