@@ -32,10 +32,12 @@ def cluster(session: nox.Session) -> None:
     _marked(session, "psycopg2-binary")
 
 
-@nox.session
+@nox.session(python=["3.11", "3.13"])
 def install(session: nox.Session) -> None:
     """Run every command from a wheel and from a git URL, outside the checkout."""
-    _marked(session)
+    session.env.update(ENVIRONMENT)
+    session.install("--no-compile", "hatchling", "numpy", "pandas", "pytest", "requests")
+    session.run("pytest", "-m", "install", "tests/test_install.py", *session.posargs)
 
 
 @nox.session

@@ -1,13 +1,14 @@
 """The paper's loop beside ours, over the 20 pairs of cloudsuite servers, on held-out iterations.
 
-python experiments/stopping.py [SEEDS]
+With --uneven, each workload's iterations are 5, 15 or 45 rows long, as real workloads' differ.
 """
 
-import sys
+import argparse
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import permutations
+from itertools import cycle, permutations
 
+import numpy as np
 import pandas as pd
 
 from lucretius.commands.terminal import note
@@ -60,7 +61,25 @@ def contenders(
     yield "the same, by round-robin", port(auto, to, replace(timed, rule=RoundRobin()))
 
 
-def main(seeds: int = 1) -> None:
+def uneven(
+    auto: PowerModel, to: Recording, seed: int, pair: int
+) -> Iterator[tuple[str, dict[str, float]]]:
+    rows = to.rows
+    shuffled = np.random.default_rng([seed, pair]).permutation(sorted(set(rows["workload"])))
+    lengths = dict(zip(shuffled, cycle([5, 15, 45])))
+    blocks = rows.groupby("workload").cumcount() // rows["workload"].map(lengths) + 1
+    recut = Recording(rows.assign(iteration=blocks), {})
+    four_rounds = 4 * sum(lengths.values()) * rows["duration"].median()
+    timed = replace(AUTO, seed=seed, budget=four_rounds)
+    yield "by gain per second", port(auto, recut, timed)
+    yield "by round-robin", port(auto, recut, replace(timed, rule=RoundRobin()))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--uneven", action="store_true")
+    options = parser.parse_args()
     servers = {name: Recording.of(cloudsuite.load(name), 0) for name in cloudsuite.MACHINES}
     scratch = replace(PAPER, rule=PaperRule(growth=0.3))
     teachers = {
@@ -68,11 +87,16 @@ def main(seeds: int = 1) -> None:
         for name, own in servers.items()
     }
     results = []
-    for source, destination in permutations(servers, 2):
+    for pair, (source, destination) in enumerate(permutations(servers, 2)):
         note(f"{source} → {destination}")
-        for seed in range(seeds):
-            for name, result in contenders(*teachers[source], servers[destination], seed):
-                results.append({"loop": name} | result)
+        (paper, auto), to = teachers[source], servers[destination]
+        for seed in range(options.seeds):
+            ports = (
+                uneven(auto, to, seed, pair)
+                if options.uneven
+                else contenders(paper, auto, to, seed)
+            )
+            results += [{"loop": name} | result for name, result in ports]
     means = pd.DataFrame(results).groupby("loop", sort=False).mean()
     means["held (%)"] = 100 * means.pop("held") / means["met"]
     means["met (%)"] = 100 * means.pop("met") / means.pop("workloads")
@@ -80,4 +104,4 @@ def main(seeds: int = 1) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main()
