@@ -41,6 +41,8 @@ def explain(error: BaseException) -> str:
     if isinstance(error, HydraException) and isinstance(cause, OmegaConfBaseException):
         file = re.match(r"In '(.*?)'", str(error))
         return (f"In {file[1]}.yaml: " if file else "") + explain(cause)
+    if "dict is not a subclass of Custom" in str(error):  # OmegaConf adds no entry key by key
+        return "A new workload is given whole. Write '+workloads.custom={NAME:{main:CLASS}}'."
     if "is not a subclass of" in str(error):
         return "A list or a single value stands where `key: value` lines belong. Mend the YAML."
     if isinstance(error, OmegaConfBaseException) and error.full_key:

@@ -161,3 +161,10 @@ def test_yaml_that_cannot_be_trusted_is_refused(tmp_path, refusal, name, saved, 
     (tmp_path / "conf/machine" / name).write_bytes(saved)
 
     assert says in refusal("run", "machine=mine")
+
+
+def test_a_workload_added_key_by_key_is_told_the_form_that_works(refusal):
+    advised = refusal("collect", "meter=none", "+workloads.custom.x.main=App").split("'")[1]
+
+    custom = prepare("collect", ["meter=none", advised]).settings.workloads.custom
+    assert custom["NAME"].main == "CLASS"
