@@ -34,10 +34,12 @@ def new_figure(
 
 
 def log_scale(axes: Axes, which: str) -> None:
-    """A logarithmic `x` or `y` axis with plain numbers."""
+    """A logarithmic `x` or `y` axis with plain numbers, for data that is already plotted."""
     axes.set(**{f"{which}scale": "log"})
     axis = axes.xaxis if which == "x" else axes.yaxis
-    axis.set_major_locator(matplotlib.ticker.LogLocator(subs=(1, 2, 5)))
+    low, high = axis.get_view_interval()
+    steps = matplotlib.ticker.LogLocator(subs=(1, 2, 5))
+    axis.set_major_locator(steps if high > 10 * low else matplotlib.ticker.AutoLocator())
     axis.set_major_formatter("{x:g}")
     axis.set_minor_formatter("")
 

@@ -76,7 +76,8 @@ def sweep_report(title: str, jobs: list[Job], folder: Path) -> Report:
         Section(
             "naive",
             "Why a teacher cannot be reused or scaled",
-            "If one factor related two machines, each row of the lower map would be one colour.",
+            "If one factor related two machines, each row of the lower map would be one colour. "
+            "Its means are over the rows collected, so few iterations add noise.",
             figures.naive(workloads, names, label),
         ),
         *(

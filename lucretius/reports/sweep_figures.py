@@ -87,7 +87,8 @@ def shap(values: pd.DataFrame, role: str, names: pd.Series, label: str) -> Figur
     if role not in values:
         return None
     grid = _grid(values[role])
-    return _heat_maps({"mean |SHAP| (W)": grid[grid.mean().nlargest(25).index]}, names, label)
+    top = grid[grid.mean().nlargest(25).index]
+    return _heat_maps({f"{role}s: mean |SHAP| (W)": top}, names, label)
 
 
 def by_setting(means: pd.DataFrame, label: str) -> Figure:
@@ -97,6 +98,7 @@ def by_setting(means: pd.DataFrame, label: str) -> Figure:
     for value, point in zip(means.index, zip(x, y, strict=True), strict=True):
         axes.annotate(short(value), point, xytext=(5, 3), textcoords="offset points")
     axes.margins(0.12)
+    axes.set_title(f"by {short(means.index.name)}")
     axes.set(xlabel="median energy error, held out (%)", ylabel="seconds of collection")
     return figure
 
