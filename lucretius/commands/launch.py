@@ -118,8 +118,9 @@ def _search_path(line: CommandLine) -> str:
     folders = {f.resolve() for f in [*line.config_dirs, Path("conf")] if f.is_dir()} - {built_in}
     for file in (file for folder in folders for file in folder.glob("*/*.y*ml")):
         require(file.suffix == ".yaml", f"Hydra reads only .yaml files. Rename {file}.")
-        require(
-            not (built_in / file.parent.name / file.name).exists(),
+        twin = built_in / file.parent.name / file.name
+        require(  # a clone holds exact copies of what was installed from it
+            not twin.exists() or twin.read_bytes() == file.read_bytes(),
             f"{file} has the name of a built-in, which would be used in its place. Rename it.",
         )
     return f"hydra.searchpath=[{','.join(quoted(f'file://{f}') for f in sorted(folders))}]"

@@ -1,5 +1,6 @@
 """Words and YAML in, settings or one line out. Nothing here reaches a command's own work."""
 
+import shutil
 import subprocess
 import sys
 from dataclasses import asdict
@@ -168,3 +169,9 @@ def test_a_workload_added_key_by_key_is_told_the_form_that_works(refusal):
 
     custom = prepare("collect", ["meter=none", advised]).settings.workloads.custom
     assert custom["NAME"].main == "CLASS"
+
+
+def test_an_installed_command_works_in_the_clone_that_it_came_from(tmp_path):
+    shutil.copytree(ROOT / "conf", tmp_path / "conf")
+
+    assert prepare("run", ["machine=muB"]).settings.machine.name == "muB"
