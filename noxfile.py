@@ -41,6 +41,12 @@ def install(session: nox.Session) -> None:
 
 
 @nox.session
+def probes(session: nox.Session) -> None:
+    """The tests that attach kernel probes, one at a time. Needs root."""
+    _marked(session)
+
+
+@nox.session
 def slow(session: nox.Session) -> None:
     """The tests that take too long for every change, such as each study and each fault."""
     _marked(session)

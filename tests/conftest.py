@@ -7,6 +7,15 @@ import pandas as pd
 import pytest
 
 
+os.environ["LUCRETIUS_NO_PROBES"] = "1"
+
+
+@pytest.fixture(autouse=True)
+def _probes_only_where_marked(request, monkeypatch):
+    if request.node.get_closest_marker("probes"):
+        monkeypatch.delenv("LUCRETIUS_NO_PROBES")
+
+
 @pytest.fixture(autouse=True)
 def _own_store(monkeypatch):
     for name in ("MLFLOW_TRACKING_URI", "MLFLOW_EXPERIMENT_NAME"):

@@ -137,7 +137,7 @@ def test_every_bundled_workload_runs(live):
         assert all(source.run_iteration(name).rows["jvm_cpu_usage"].sum() > 0 for name in BUNDLED)
 
 
-@pytest.mark.slow
+@pytest.mark.probes
 @pytest.mark.parametrize("jdk", JDKS, ids=lambda jdk: jdk.home.name)
 def test_bundled_workloads_fire_most_events_under_zgc(live, jdk):
     need_probes()

@@ -19,9 +19,9 @@ FEATURES = {"events": set(EVENT_COLUMNS.values()), "unprivileged": {*OS, *HSPERF
 @pytest.mark.parametrize(
     ("features", "size"),
     [
-        pytest.param("events", SHORT, id="events"),
-        pytest.param("unprivileged", SHORT, id="unprivileged", marks=pytest.mark.slow),
-        pytest.param("events", ["max_iter=8"], id="all workloads", marks=pytest.mark.slow),
+        pytest.param("events", SHORT, id="events", marks=pytest.mark.probes),
+        pytest.param("unprivileged", SHORT, id="unprivileged"),
+        pytest.param("events", ["max_iter=8"], id="all workloads", marks=pytest.mark.probes),
     ],
 )
 def test_a_model_is_trained_live_and_ported_to_another_gc(lucretius_cli, tmp_path, features, size):

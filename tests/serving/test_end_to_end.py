@@ -75,7 +75,7 @@ def test_live_estimates_equal_predict_on_the_trace_recorded_meanwhile(lucretius_
     assert serve_and_compare("model", "muB")["jvm_threads"].max() > 3
 
 
-@pytest.mark.slow
+@pytest.mark.probes
 @pytest.mark.usefixtures("_folder")
 def test_the_same_on_probes_with_a_live_port_and_the_registry(lucretius_cli):
     if problem := backend_problem("bpf") or jdk_problem("java"):
@@ -136,6 +136,7 @@ def test_an_ordinary_user_finds_its_own_jvms_among_all_processes(ordinary):
             assert "another user's" in server.stop()
 
 
+@pytest.mark.probes
 @needs("setpriv")
 def test_probes_work_with_the_capabilities_of_the_documented_unit(ordinary):
     folder, python, options = ordinary

@@ -1,5 +1,6 @@
 """JVM events: counted in the kernel by either back end, and read once per interval."""
 
+import os
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
@@ -9,6 +10,8 @@ from lucretius.collection.sensors import usdt
 from lucretius.collection.sensors.bcc import BccCounter
 from lucretius.collection.sensors.bpf import BpfCounter
 from lucretius.errors import LucretiusError
+
+FORBIDDEN = "LUCRETIUS_NO_PROBES"  # while this variable is set, nothing is loaded into the kernel
 
 
 class Counter(Protocol):
@@ -24,9 +27,15 @@ class Counter(Protocol):
 COUNTERS: dict[str, Callable[[int], Counter]] = {"bpf": BpfCounter, "bcc": BccCounter}
 
 
-@cache
 def backend_problem(backend: str) -> str | None:
     """Why this back end cannot load a program here, with the remedy, or None if it can."""
+    if os.environ.get(FORBIDDEN):
+        return f"Probes are switched off. Unset {FORBIDDEN}, or use features=unprivileged."
+    return _load_problem(backend)
+
+
+@cache
+def _load_problem(backend: str) -> str | None:
     try:
         COUNTERS[backend](2).close()
     except LucretiusError as error:

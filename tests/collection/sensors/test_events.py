@@ -21,7 +21,7 @@ N = 20_000
 TURN = {"thread__sleep": 4 * N // 100, "SetByteArrayRegion": 4 * N + 1, "gc": 3}
 
 
-@pytest.fixture(params=BACKENDS)
+@pytest.fixture(params=[pytest.param(name, marks=pytest.mark.probes) for name in BACKENDS])
 def sensors(request):
     need_probes(request.param)
     with open_sensors(["events"], COUNTED, request.param) as opened:
@@ -107,6 +107,7 @@ def test_a_jvm_behind_a_script_is_found(sensors, classes):
         assert [(jvm.name, jvm.gc) for jvm in sensors.jvms] == [("Events", "serial")]
 
 
+@pytest.mark.probes
 @pytest.mark.parametrize("jdk", JDKS, ids=lambda jdk: jdk.home.name)
 def test_every_jdk_counts_its_start_and_has_the_23_events(jdk):
     need_probes()
@@ -129,6 +130,7 @@ def bare_jdk(tmp_path):
     return tmp_path / "bin/java"
 
 
+@pytest.mark.probes
 def test_a_jdk_without_probes_is_named_and_not_started(bare_jdk, tmp_path):
     assert f"{tmp_path} was built without USDT probes" in jdk_problem(bare_jdk)
     need_probes()
@@ -137,7 +139,8 @@ def test_a_jdk_without_probes_is_named_and_not_started(bare_jdk, tmp_path):
 
 
 def test_an_event_that_the_jdk_lacks_is_named():
-    need_probes()
+    if problem := jdk_problem(JDK.java):
+        pytest.skip(problem)
     assert "no probe for thread__dance" in jdk_problem(JDK.java, ["thread__dance"])
 
 
