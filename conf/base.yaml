@@ -11,11 +11,3 @@ hydra:
   output_subdir: null
   sweep:
     dir: mlruns/hydra/${now:%Y%m%d-%H%M%S-%f}
-  help:
-    template: |
-      Usage: lucretius ${hydra.job.config_name} [key=value ...]
-
-      Groups, chosen as group=option where the settings below have the group:
-      $APP_CONFIG_GROUPS
-      Settings and their defaults:
-      $CONFIG

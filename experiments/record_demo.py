@@ -11,12 +11,11 @@ import yaml
 
 from lucretius.collection import demo
 from lucretius.collection.workloads.recipes import BUNDLED
-from lucretius.commands.launch import ROOT
+from lucretius.commands.compose import ROOT
 from lucretius.commands.live import live_source
-from lucretius.commands.settings.collection import Collection, Workloads
+from lucretius.commands.settings.collection import Collection, Features, Workloads
 from lucretius.commands.settings.metering import Metering
-from lucretius.commands.settings.platform import Gc, Jdk
-from lucretius.commands.settings.sensing import Features
+from lucretius.commands.settings.platform import Gc, JdkChoice
 from lucretius.traces.events import EVENT_COLUMNS
 from lucretius.traces.writing import write_table
 
@@ -28,7 +27,7 @@ def record(gc: str, jdk: int) -> pd.DataFrame:
     """The load is the recorded JVM's own CPU use, so other processes add nothing to it."""
     settings = Collection(
         gc=Gc(gc, **yaml.safe_load((ROOT / f"conf/gc/{gc}.yaml").read_text())),
-        jdk=Jdk(version=jdk),
+        jdk=JdkChoice(version=jdk),
         meter=Metering("none"),
         features=Features(kinds=["events", "hsperf"]),
         workloads=Workloads(bundled=BUNDLED, seconds=SECONDS),

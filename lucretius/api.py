@@ -9,8 +9,8 @@ from pathlib import Path
 from lucretius.errors import require
 from lucretius.models.power_model import PowerModel
 from lucretius.models.published import is_published, load_published
+from lucretius.serving.checks import PlatformCheck
 from lucretius.serving.estimates import Energy, Estimator
-from lucretius.serving.trust import Trust
 from lucretius.traces.provenance import Provenance
 
 MLFLOW_SCHEMES = ("models:/", "runs:/")
@@ -59,5 +59,5 @@ def measure(
             with window.recording():
                 yield energy
         finally:  # a block that raises has used energy too
-            trust = Trust(name, estimator.model.provenance)
-            vars(energy).update(vars(window.energy(trust)))
+            platform_check = PlatformCheck(name, estimator.model.provenance)
+            vars(energy).update(vars(window.energy(platform_check)))

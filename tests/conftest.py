@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-
 os.environ["LUCRETIUS_NO_PROBES"] = "1"
 
 

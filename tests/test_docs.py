@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import lucretius
+from lucretius.commands.compose import prepare
 from lucretius.commands.failures import EXPECTED
-from lucretius.commands.launch import prepare
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

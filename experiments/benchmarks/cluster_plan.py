@@ -19,7 +19,7 @@ from lucretius.cluster.optimiser import Solver, optimise
 from lucretius.cluster.planning import next_plan
 from lucretius.cluster.spec import read_spec
 from lucretius.commands.plan import open_cluster
-from lucretius.commands.settings.reading import Reading
+from lucretius.commands.settings.data import ReadOptions
 
 
 def rule_cost(fleet: Fleet, demand: float) -> float:
@@ -47,7 +47,7 @@ def measure(file: Path, count: int) -> None:
         for number in rng.permutation(len(spec.nodes))[:count]
     ]
     cpu, wall = time.process_time(), time.perf_counter()
-    cluster = open_cluster(spec.model_copy(update={"nodes": nodes}), file.parent, Reading())
+    cluster = open_cluster(spec.model_copy(update={"nodes": nodes}), file.parent, ReadOptions())
     reading = time.process_time() - cpu
     plan = next_plan(cluster, 0.95, Solver())
     print(

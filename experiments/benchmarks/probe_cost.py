@@ -25,10 +25,9 @@ from lucretius.collection.workloads.jdk import find_jdk
 from lucretius.collection.workloads.reaper import Reaper
 from lucretius.collection.workloads.recipes import BUNDLED, Java, command
 from lucretius.collection.workloads.running import HotJvm
-from lucretius.commands.live import live_source, open_bench
-from lucretius.commands.settings.collection import Collection, Workloads
+from lucretius.commands.live import live_source, open_instruments
+from lucretius.commands.settings.collection import Collection, Features, Workloads
 from lucretius.commands.settings.metering import Metering
-from lucretius.commands.settings.sensing import Features
 from lucretius.commands.terminal import show_table
 
 EVENTS, REPEATS, PAIRS = 2_000_000, 3, 9
@@ -159,10 +158,10 @@ def following_a_command(settings: Collection) -> float:
     """From its fifth second to its twentieth, when the look-out for new JVMs has calmed down."""
     argv = ["sh", "-c", 'sleep 21 | "$0" "$1" 1 > /dev/null', str(JDK.java), str(BURST)]
     marks: list[float] = []
-    with open_bench(settings, JDK, argv=argv) as bench:
+    with open_instruments(settings, JDK, argv=argv) as instruments:
         for second in (5, 20):
             threading.Timer(second, lambda: marks.append(time.process_time())).start()
-        record_command(bench, command(argv, JDK, []), "command", 1)
+        record_command(instruments, command(argv, JDK, []), "command", 1)
     return (marks[1] - marks[0]) / 15
 
 

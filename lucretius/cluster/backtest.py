@@ -17,7 +17,7 @@ _THRESHOLDS = np.arange(5, 96) / 100
 
 
 @dataclass(frozen=True)
-class Record:
+class PolicyResult:
     """What one policy did, with a row per window."""
 
     running: Array
@@ -33,7 +33,7 @@ class Record:
 @dataclass(frozen=True)
 class Backtest:
     windows: pd.DataFrame  # demand, forecast and headroom, by the time at which each ends
-    records: dict[str, Record]  # plan, all_on, threshold and foresight
+    records: dict[str, PolicyResult]  # plan, all_on, threshold and foresight
     threshold: float
 
     def energy_saved(self, policy: str) -> float:
@@ -58,7 +58,7 @@ def backtest(
     windows["demand"] = demand = cluster.demand.to_numpy()[numbers]
     solved = iter(range(1, 2 * len(numbers) + 1))
 
-    def optimised(targets: Iterable[float]) -> Record:
+    def optimised(targets: Iterable[float]) -> PolicyResult:
         running, shares = [np.ones(len(fleet.names), bool)], []
         for target in targets:
             choice = optimise(fleet, target, running[-1], solver)
@@ -93,8 +93,10 @@ def threshold_rule(fleet: Fleet, last_demand: Array, threshold: float) -> Array:
     return np.asarray(np.argsort(order) < needed[:, None])
 
 
-def _record(fleet: Fleet, running: Array, demand: Array, shares: Array | None = None) -> Record:
+def _record(
+    fleet: Fleet, running: Array, demand: Array, shares: Array | None = None
+) -> PolicyResult:
     outcome = fleet.serve(running, fleet.even_shares(running) if shares is None else shares, demand)
     switches = int(np.diff(running, axis=0, prepend=True).sum())  # all nodes run at first
     watt_hours = outcome.watts.sum() * fleet.window_seconds / 3600 + switches * fleet.switch_cost
-    return Record(running, outcome, switches, float(watt_hours))
+    return PolicyResult(running, outcome, switches, float(watt_hours))

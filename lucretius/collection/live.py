@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Bench:
+class Instruments:
     """What is needed to record anything on this machine."""
 
     open_sensors: Callable[[], Sensors]
@@ -54,22 +54,22 @@ class LiveSource:
     """
 
     def __init__(
-        self, bench: Bench, recipes: Mapping[str, Recipe], warmup: int, timeout: float
+        self, instruments: Instruments, recipes: Mapping[str, Recipe], warmup: int, timeout: float
     ) -> None:
-        self.bench, self.workloads = bench, list(recipes)
+        self.instruments, self.workloads = instruments, list(recipes)
         self._recipes, self._warmup, self._timeout = recipes, warmup, timeout
         self._running: dict[str, Running] = {}
         self.ended: dict[str, str] = {}  # workloads that crashed or hung, and how
         self._last = dict.fromkeys(recipes, warmup)
         self._stored: dict[str, deque[Record]] = {name: deque() for name in recipes}
-        for record in bench.journal.records:
+        for record in instruments.journal.records:
             self._stored[record["workload"]].append(record)
 
     def run_iteration(self, workload: str) -> Iteration:
         stored = self._stored[workload]
         record = stored.popleft() if stored else self._collect(workload)
         self._last[workload] = record["iteration"]
-        return Iteration(self.bench.table([record]), record["seconds"])
+        return Iteration(self.instruments.table([record]), record["seconds"])
 
     def close(self) -> None:
         for workload in list(self._running):
@@ -78,11 +78,11 @@ class LiveSource:
     def _collect(self, workload: str) -> Record:
         if workload in self.ended:
             raise WorkloadEnded(self.ended[workload])
-        self.bench.journal.reserve()
+        self.instruments.journal.reserve()
         number, began = self._last[workload] + 1, time.monotonic()
         try:
             running = self._running.get(workload) or self._warm(workload)
-            rows = without_stub(running.iterate(number), self.bench.interval)
+            rows = without_stub(running.iterate(number), self.instruments.interval)
         except WorkloadEnded as end:
             self.ended[workload] = str(end)
             self._stop(workload)
@@ -90,15 +90,15 @@ class LiveSource:
             raise
         seconds = time.monotonic() - began
         record = {"workload": workload, "iteration": number, "seconds": seconds, "rows": rows}
-        self.bench.journal.append(record)
+        self.instruments.journal.append(record)
         return record
 
     def _warm(self, workload: str) -> Running:
-        bench, recipe = self.bench, self._recipes[workload]
-        sampler = Sampler(bench.open_sensors(), bench.meter, bench.interval)
-        scratch = bench.journal.scratch / str(self.workloads.index(workload))
+        instruments, recipe = self.instruments, self._recipes[workload]
+        sampler = Sampler(instruments.open_sensors(), instruments.meter, instruments.interval)
+        scratch = instruments.journal.scratch / str(self.workloads.index(workload))
         kind = HotJvm if recipe.hot else Running
-        running = kind(recipe, sampler, bench.reaper, scratch, self._timeout)
+        running = kind(recipe, sampler, instruments.reaper, scratch, self._timeout)
         self._running[workload] = running
         for number in range(1, self._warmup + 1 if recipe.hot else 0):
             running.iterate(number)

@@ -16,7 +16,7 @@ from functools import partial
 import pandas as pd
 import psutil
 
-from lucretius.collection.live import Bench
+from lucretius.collection.live import Instruments
 from lucretius.collection.sampling import Sampler
 from lucretius.collection.workloads.recipes import Recipe
 from lucretius.collection.workloads.running import ending, has_ended
@@ -27,37 +27,40 @@ GLANCE = 0.1  # seconds between looks at whether a process that is not our child
 
 
 def record_command(
-    bench: Bench, recipe: Recipe, workload: str, iterations: int
+    instruments: Instruments, recipe: Recipe, workload: str, iterations: int
 ) -> tuple[pd.DataFrame, int]:
     """The trace and the last exit status. Ctrl-C or SIGTERM ends the recording, as for a server."""
     status = 0
-    with bench.open_sensors() as sensors:
-        sampler = Sampler(sensors, bench.meter, bench.interval)
-        while not status and sum(record["last"] for record in bench.journal.records) < iterations:
-            status = _run(bench, sampler, recipe)
-    return _trace(bench, workload), status
+    with instruments.open_sensors() as sensors:
+        sampler = Sampler(sensors, instruments.meter, instruments.interval)
+        while (
+            not status
+            and sum(record["last"] for record in instruments.journal.records) < iterations
+        ):
+            status = _run(instruments, sampler, recipe)
+    return _trace(instruments, workload), status
 
 
 def record_process(
-    bench: Bench, pid: int, workload: str | None, seconds: float | None
+    instruments: Instruments, pid: int, workload: str | None, seconds: float | None
 ) -> pd.DataFrame:
     """Until it ends, for `seconds`, or until Ctrl-C or SIGTERM. The process is left as it is."""
-    with bench.open_sensors() as sensors, suppress(KeyboardInterrupt, SystemExit):
+    with instruments.open_sensors() as sensors, suppress(KeyboardInterrupt, SystemExit):
         sensors.follow(pid)
-        sampler = Sampler(sensors, bench.meter, bench.interval)
+        sampler = Sampler(sensors, instruments.meter, instruments.interval)
         sampler.start()
         deadline = time.monotonic() + (seconds or math.inf)
-        _store(bench, sampler, partial(_is_over, pid, deadline))
-    names = {name for record in bench.journal.records for name in record["name"] if name}
-    return _trace(bench, workload or "+".join(sorted(names)) or str(pid))
+        _store(instruments, sampler, partial(_is_over, pid, deadline))
+    names = {name for record in instruments.journal.records for name in record["name"] if name}
+    return _trace(instruments, workload or "+".join(sorted(names)) or str(pid))
 
 
-def _run(bench: Bench, sampler: Sampler, recipe: Recipe) -> int:
-    environment = {**os.environ, **recipe.environment, **bench.reaper.mark(0)}
+def _run(instruments: Instruments, sampler: Sampler, recipe: Recipe) -> int:
+    environment = {**os.environ, **recipe.environment, **instruments.reaper.mark(0)}
     process = sampler.sensors.launch(recipe.argv, ready=sampler.start, env=environment)
-    bench.reaper.adopt(process.pid)
+    instruments.reaper.adopt(process.pid)
     try:
-        _store(bench, sampler, ending(process).wait)
+        _store(instruments, sampler, ending(process).wait)
     except (KeyboardInterrupt, SystemExit) as stop:
         process.terminate()
         has_ended(process, GRACE)
@@ -66,8 +69,8 @@ def _run(bench: Bench, sampler: Sampler, recipe: Recipe) -> int:
     return status if status >= 0 else 128 - status
 
 
-def _store(bench: Bench, sampler: Sampler, until: Callable[[float], bool]) -> None:
-    journal, last = bench.journal, False
+def _store(instruments: Instruments, sampler: Sampler, until: Callable[[float], bool]) -> None:
+    journal, last = instruments.journal, False
 
     def ended(seconds: float) -> bool:
         nonlocal last
@@ -92,9 +95,9 @@ def _is_over(pid: int, deadline: float, seconds: float) -> bool:
     return True
 
 
-def _trace(bench: Bench, workload: str) -> pd.DataFrame:
+def _trace(instruments: Instruments, workload: str) -> pd.DataFrame:
     """Labelled with the GC and JDK that the JVMs themselves report."""
-    records = bench.journal.records
+    records = instruments.journal.records
     require(records, "The recording was stopped before its first row. Let it run for longer.")
     if not any(record["name"] for record in records):
         logging.getLogger(__name__).warning("No JVM was seen, so only OS features say anything.")
@@ -103,5 +106,5 @@ def _trace(bench: Bench, workload: str) -> pd.DataFrame:
         for part in ("gc", "jdk")
         if (values := {value for record in records for value in record[part] if value})
     }
-    bench = replace(bench, provenance=replace(bench.provenance, **seen))
-    return bench.table([record | {"workload": workload} for record in records])
+    instruments = replace(instruments, provenance=replace(instruments.provenance, **seen))
+    return instruments.table([record | {"workload": workload} for record in records])

@@ -4,7 +4,7 @@ from itertools import permutations
 
 from lucretius.commands.recordings import CREDITS, from_file, recordings_of, with_features
 from lucretius.commands.settings.base import as_plain, out_folder
-from lucretius.commands.settings.budget import Settings
+from lucretius.commands.settings.training import BudgetSettings
 from lucretius.commands.terminal import note, say, show_table
 from lucretius.errors import require
 from lucretius.reports.budget import budget_report
@@ -16,7 +16,7 @@ from lucretius.tracking.store import open_store
 from lucretius.training.budgets import Budget, error_by_budget
 
 
-def main(settings: Settings) -> None:
+def main(settings: BudgetSettings) -> None:
     pairs = _pairs(settings)
     for pair, (_, destination) in pairs.items():
         require(
@@ -43,7 +43,7 @@ def main(settings: Settings) -> None:
         say(f"\nReport: {out / 'report.html'}")
 
 
-def _pairs(settings: Settings) -> dict[str, tuple[Recording, Recording]]:
+def _pairs(settings: BudgetSettings) -> dict[str, tuple[Recording, Recording]]:
     if settings.source_trace and settings.trace:
         source = Recording.of(from_file(settings.source_trace, settings.read), settings.warmup)
         trace = with_features(from_file(settings.trace, settings.read), feature_names(source.rows))

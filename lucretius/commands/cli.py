@@ -8,25 +8,15 @@ from types import FrameType
 from typing import NoReturn
 
 from lucretius.commands.failures import EXPECTED, explain
+from lucretius.commands.help import purpose
 from lucretius.commands.launch import launch
+from lucretius.commands.settings import COMMANDS
 from lucretius.commands.terminal import note, say
 
-COMMANDS = {
-    "run": "port a power model to another machine, GC or JDK, or train a first one",
-    "collect": "record a trace of workloads, or of -- COMMAND",
-    "compare": "compare model families on traces",
-    "budget": "show how much destination data a port needs",
-    "predict": "estimate watts and joules for a trace",
-    "measure": "like time, for energy: estimate the joules of -- COMMAND",
-    "serve": "export this machine's estimated power to Prometheus",
-    "plan": "choose which nodes of a cluster to run",
-    "doctor": "say which meters, probes, JDKs and privileges this machine has",
-    "ui": "browse runs in MLflow",
-}
 USAGE = "\n".join(
     ["Usage: lucretius COMMAND [key=value ...]", ""]
-    + [f"  {name:<9}{purpose}" for name, purpose in COMMANDS.items()]
-    + ["", "lucretius COMMAND --help lists its settings."]
+    + [f"  {name:<11}{purpose(name)}" for name in COMMANDS]
+    + ["", "lucretius COMMAND --help explains its settings."]
 )
 
 

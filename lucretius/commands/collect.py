@@ -10,9 +10,9 @@ import pandas as pd
 from lucretius.collection.recording import record_command, record_process
 from lucretius.collection.workloads.jdk import find_jdk
 from lucretius.collection.workloads.recipes import command
-from lucretius.commands.live import live_source, machine_name, open_bench
+from lucretius.commands.live import live_source, machine_name, open_instruments
 from lucretius.commands.settings.base import as_plain, out_folder
-from lucretius.commands.settings.collect import Settings
+from lucretius.commands.settings.collection import CollectSettings
 from lucretius.commands.settings.platform import Gc
 from lucretius.commands.terminal import note, say, show_table
 from lucretius.errors import require
@@ -27,7 +27,7 @@ ITERATIONS = 10
 G1 = Gc("g1", ["-XX:+UseG1GC"])
 
 
-def main(settings: Settings) -> int:
+def main(settings: CollectSettings) -> int:
     require(
         not (settings.pid and settings.command),
         "pid= and a command each say what to record. Keep one.",
@@ -49,7 +49,7 @@ def main(settings: Settings) -> int:
     return status
 
 
-def _collect_workloads(settings: Settings, out: Path, run: Run) -> pd.DataFrame:
+def _collect_workloads(settings: CollectSettings, out: Path, run: Run) -> pd.DataFrame:
     rounds = settings.iterations or ITERATIONS
     with live_source(settings if settings.gc.flags else replace(settings, gc=G1)) as source:
         for number in range(1, rounds + 1):
@@ -57,8 +57,10 @@ def _collect_workloads(settings: Settings, out: Path, run: Run) -> pd.DataFrame:
             for workload in source.workloads:
                 with suppress(WorkloadEnded):  # the source has told why
                     source.run_iteration(workload)
-            require(source.bench.journal.records, "Every workload failed. Mend the causes above.")
-        trace = source.bench.table(source.bench.journal.records)
+            require(
+                source.instruments.journal.records, "Every workload failed. Mend the causes above."
+            )
+        trace = source.instruments.table(source.instruments.journal.records)
         write_recording(trace, out)
     if failed := ", ".join(source.ended):
         note(f"These workloads failed, for the causes above: {failed}.")
@@ -66,26 +68,26 @@ def _collect_workloads(settings: Settings, out: Path, run: Run) -> pd.DataFrame:
     return trace
 
 
-def _collect_process(settings: Settings, pid: int, out: Path) -> pd.DataFrame:
-    with open_bench(settings, None, argv=[str(pid)]) as bench:
+def _collect_process(settings: CollectSettings, pid: int, out: Path) -> pd.DataFrame:
+    with open_instruments(settings, None, argv=[str(pid)]) as instruments:
         note(f"Recording process {pid}. Ctrl-C ends the recording, and leaves the process running.")
-        trace = record_process(bench, pid, settings.workload, settings.seconds)
+        trace = record_process(instruments, pid, settings.workload, settings.seconds)
         write_recording(trace, out)
     return trace
 
 
-def _collect_command(settings: Settings, out: Path) -> tuple[pd.DataFrame, int]:
+def _collect_command(settings: CollectSettings, out: Path) -> tuple[pd.DataFrame, int]:
     chosen = settings.jdk
     jdk = find_jdk(chosen.version, chosen.home) if chosen.version or chosen.home else None
     recipe = command(settings.command, jdk, [*settings.gc.flags, *settings.workloads.flags])
-    with open_bench(settings, jdk, argv=settings.command) as bench:
+    with open_instruments(settings, jdk, argv=settings.command) as instruments:
         name = _command_name(settings)
-        trace, status = record_command(bench, recipe, name, settings.iterations or 1)
+        trace, status = record_command(instruments, recipe, name, settings.iterations or 1)
         write_recording(trace, out)
     return trace, status
 
 
-def _command_name(settings: Settings) -> str:
+def _command_name(settings: CollectSettings) -> str:
     words = settings.command
     program = words[words.index("-jar") + 1] if "-jar" in words[:-1] else words[0]
     return settings.workload or Path(program).name

@@ -6,8 +6,8 @@ import pandas as pd
 
 from lucretius.commands.recordings import CREDITS, from_file, recordings_of
 from lucretius.commands.settings.base import as_plain, out_folder
-from lucretius.commands.settings.compare import Settings
-from lucretius.commands.settings.reading import Reading
+from lucretius.commands.settings.data import ReadOptions
+from lucretius.commands.settings.training import CompareSettings
 from lucretius.commands.terminal import note, say, show_table
 from lucretius.errors import require
 from lucretius.models import families
@@ -18,7 +18,7 @@ from lucretius.training.comparison.study import compare
 SUFFIXES = (".csv", ".tsv", ".parquet", ".pq")
 
 
-def main(settings: Settings) -> None:
+def main(settings: CompareSettings) -> None:
     names, ablate = (
         list(dict.fromkeys(given)) for given in (settings.families or _defaults(), settings.ablate)
     )
@@ -26,7 +26,9 @@ def main(settings: Settings) -> None:
         require(not families.lacks(name), families.lacks(name))
     design = Design(names, settings.repeats, settings.search, ablate, settings.cpu, settings.seed)
     own = settings.trace or settings.traces
-    require(own or settings.read == Reading(), "`read` is for your own traces. Give trace=FILE.")
+    require(
+        own or settings.read == ReadOptions(), "`read` is for your own traces. Give trace=FILE."
+    )
     traces = nodes_of(settings) if own else recordings_of(settings.data)
     credit = "" if own else CREDITS.get(settings.data.name, "")
     out = out_folder(settings.out, "compare")
@@ -47,7 +49,7 @@ def main(settings: Settings) -> None:
         say(f"\nReport: {out / 'report.html'}")
 
 
-def nodes_of(settings: Settings) -> dict[str, pd.DataFrame]:
+def nodes_of(settings: CompareSettings) -> dict[str, pd.DataFrame]:
     """A node for each file, or for each machine of a file that has several."""
     given = [settings.trace, *settings.traces] if settings.trace else settings.traces
     files = list({file.resolve(): file for path in given for file in _files(path)}.values())

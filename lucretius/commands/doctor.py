@@ -2,11 +2,11 @@
 
 from lucretius.collection import diagnosis
 from lucretius.collection.meters.auto import LOCAL
-from lucretius.commands.settings.doctor import Settings
+from lucretius.commands.settings.collection import DoctorSettings
 from lucretius.commands.terminal import say, show_table
 
 
-def main(settings: Settings) -> None:
+def main(settings: DoctorSettings) -> None:
     kinds = list(LOCAL) if settings.meter.kind == "auto" else [settings.meter.kind]
     meters = [diagnosis.meter(kind, **settings.meter.arguments()) for kind in kinds]
     findings = [*meters, *diagnosis.features(), diagnosis.privileges(), *diagnosis.jdks()]

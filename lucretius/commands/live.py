@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from lucretius.collection.journal import open_journal
-from lucretius.collection.live import Bench, LiveSource
+from lucretius.collection.live import Instruments, LiveSource
 from lucretius.collection.meters import Meter, open_meter, simulated
 from lucretius.collection.sensors import open_sensors, sensors_for
 from lucretius.collection.workloads.jdk import Jdk, find_jdk
@@ -36,20 +36,20 @@ def live_source(
     `features` are a teacher's, which then decide the sensors.
     """
     jdk = find_jdk(settings.jdk.version, settings.jdk.home)
-    with open_bench(settings, jdk, features) as bench:
+    with open_instruments(settings, jdk, features) as instruments:
         recipes = _recipes(settings, jdk)
-        source = LiveSource(bench, recipes, settings.warmup, settings.workloads.timeout)
+        source = LiveSource(instruments, recipes, settings.warmup, settings.workloads.timeout)
         with closing(source):
             yield source
 
 
 @contextmanager
-def open_bench(
+def open_instruments(
     settings: Collection,
     jdk: Jdk | None,
     features: Sequence[str] | None = None,
     argv: Sequence[str] = (),
-) -> Iterator[Bench]:
+) -> Iterator[Instruments]:
     """Its journal is shared by all runs in this folder that would collect the same kind of rows."""
     chosen = settings.features
     kinds, events = (chosen.kinds, chosen.events) if features is None else sensors_for(features)
@@ -77,7 +77,7 @@ def open_bench(
             if stored := len({(r.get("workload"), r["iteration"]) for r in journal.records}):
                 note(f"Resuming with {stored} stored iterations. To drop them, delete {folder}")
             try:
-                yield Bench(sensors, meter, settings.interval, platform, journal, reaper)
+                yield Instruments(sensors, meter, settings.interval, platform, journal, reaper)
             except BaseException:
                 if journal.records:
                     note("What was collected is stored. Run the same command again to resume.")

@@ -9,20 +9,20 @@ from lucretius.api import load
 from lucretius.collection.sampling import Sampler
 from lucretius.commands.figures import figure, span
 from lucretius.commands.metered import metered
-from lucretius.commands.settings.measure import Settings
+from lucretius.commands.settings.estimating import MeasureSettings
 from lucretius.commands.terminal import note
 from lucretius.errors import require
 from lucretius.files import write_text
+from lucretius.serving.checks import PlatformCheck
 from lucretius.serving.estimates import Energy, Estimator
 from lucretius.serving.measuring import CannotRun, Window, run_command
 from lucretius.serving.plain import as_json
 from lucretius.serving.sensing import sensors_of
-from lucretius.serving.trust import Trust
 from lucretius.traces.provenance import SIMULATED, Provenance
 from lucretius.traces.writing import write_recording
 
 
-def main(settings: Settings) -> int:
+def main(settings: MeasureSettings) -> int:
     require(settings.command, "There is nothing to measure. Add the command: -- java -jar app.jar")
     model = load(settings.model)
     estimator = Estimator(model, settings.level)
@@ -34,7 +34,7 @@ def main(settings: Settings) -> int:
         except CannotRun as failure:
             note(f"error: {failure}")
             return failure.status
-    energy = window.energy(Trust(settings.model, model.provenance))
+    energy = window.energy(PlatformCheck(settings.model, model.provenance))
     try:
         if settings.record:
             write_recording(window.trace(), settings.record)

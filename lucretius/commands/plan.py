@@ -17,8 +17,8 @@ from lucretius.cluster.planning import Cluster, next_plan, survey
 from lucretius.cluster.spec import Node, Spec, read_spec
 from lucretius.commands.reading import read
 from lucretius.commands.settings.base import as_plain, out_folder
-from lucretius.commands.settings.plan import Settings
-from lucretius.commands.settings.reading import Reading
+from lucretius.commands.settings.data import ReadOptions
+from lucretius.commands.settings.fleet import PlanSettings
 from lucretius.commands.terminal import note, say, show_table
 from lucretius.errors import require
 from lucretius.files import write_text
@@ -27,7 +27,7 @@ from lucretius.reports.page import Report
 from lucretius.reports.plan import plan_document, plan_report
 
 
-def main(settings: Settings) -> None:
+def main(settings: PlanSettings) -> None:
     out = out_folder(settings.out, "plan")
     file = settings.cluster or write_example(out / "example", settings.seed)
     if not settings.cluster:
@@ -62,7 +62,7 @@ def main(settings: Settings) -> None:
             _dry_run(todo, spec)
 
 
-def open_cluster(spec: Spec, folder: Path, reading: Reading) -> Cluster:
+def open_cluster(spec: Spec, folder: Path, reading: ReadOptions) -> Cluster:
     """Paths in the cluster's file start from its folder."""
     load_once = cache(load)
 

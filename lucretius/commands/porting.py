@@ -11,7 +11,7 @@ import pandas as pd
 
 from lucretius.commands import references
 from lucretius.commands.live import live_source
-from lucretius.commands.settings.run import Settings
+from lucretius.commands.settings.training import RunSettings
 from lucretius.commands.terminal import note
 from lucretius.models.power_model import PowerModel
 from lucretius.traces.replay import Recording, Replay
@@ -26,7 +26,7 @@ from lucretius.training.evaluation import Baseline, Port, evaluate
 
 @dataclass
 class Porting:
-    settings: Settings
+    settings: RunSettings
     method: Method
     run: Run
     out: Path

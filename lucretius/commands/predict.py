@@ -7,26 +7,29 @@ import pandas as pd
 from lucretius.api import load
 from lucretius.commands.figures import figure, span
 from lucretius.commands.reading import read
-from lucretius.commands.settings.predict import Settings
+from lucretius.commands.settings.estimating import PredictSettings
 from lucretius.commands.terminal import note, say, show_table
 from lucretius.errors import require
 from lucretius.models.family import Array
+from lucretius.serving.checks import PlatformCheck
 from lucretius.serving.estimates import Estimator
-from lucretius.serving.trust import Trust
 from lucretius.traces.provenance import SIMULATED, Provenance
 from lucretius.traces.writing import write_table
 
 KEPT = ("workload", "iteration", "timestamp", "duration", "power")
 
 
-def main(settings: Settings) -> None:
+def main(settings: PredictSettings) -> None:
     model, trace = load(settings.model), read(settings.trace, settings.read)
-    estimator, trust = Estimator(model, settings.level), Trust(settings.model, model.provenance)
+    estimator, platform_check = (
+        Estimator(model, settings.level),
+        PlatformCheck(settings.model, model.provenance),
+    )
     rows, recorded = estimator.rows(trace), Provenance.of(trace)
     unknown = int(pd.isna(rows["watts"]).sum())
     require(unknown < len(trace), f"Every row of {settings.trace} lacks a feature. Mend them.")
-    trust.check(recorded, str(settings.trace) if "power" in trace else None)
-    if "power" in trace and not trust.comparable(recorded.scope):
+    platform_check.check(recorded, str(settings.trace) if "power" in trace else None)
+    if "power" in trace and not platform_check.comparable(recorded.scope):
         del trace["power"]
     simulated = "power" in trace and recorded.simulated
     source = SIMULATED if simulated else model.provenance.power_source

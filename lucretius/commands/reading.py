@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from lucretius.commands.settings.reading import Reading
+from lucretius.commands.settings.data import ReadOptions
 from lucretius.traces.reading import read_trace
 
 
-def read(path: Path, reading: Reading) -> pd.DataFrame:
+def read(path: Path, reading: ReadOptions) -> pd.DataFrame:
     return read_trace(path, **asdict(reading))

@@ -8,11 +8,10 @@ import pandas as pd
 from omegaconf import OmegaConf
 
 from lucretius.collection.demo import demo_trace
-from lucretius.commands.launch import ROOT
+from lucretius.commands.compose import ROOT
 from lucretius.commands.reading import read
-from lucretius.commands.settings.data import Data
-from lucretius.commands.settings.platform import Gc, Jdk, Machine
-from lucretius.commands.settings.reading import Reading
+from lucretius.commands.settings.data import Data, ReadOptions
+from lucretius.commands.settings.platform import Gc, JdkChoice, Machine
 from lucretius.errors import require
 from lucretius.models.power_model import require_features
 from lucretius.traces.datasets import cloudsuite, published
@@ -23,14 +22,16 @@ CREDITS = {"cloudsuite": cloudsuite.CREDIT, "published": published.CREDIT}
 DEMO_SEED = 0  # the demo is one fixed data set, whatever the run's seed
 
 
-def from_file(path: Path, reading: Reading, machine: str | None = None) -> pd.DataFrame:
+def from_file(path: Path, reading: ReadOptions, machine: str | None = None) -> pd.DataFrame:
     """A trace that does not name its machine is called after its file."""
     trace = read(path, reading)
     said = Provenance.of(trace)
     return trace if said.machine != UNKNOWN else trace.assign(machine=machine or path.stem)
 
 
-def recording(data: Data, machine: Machine, gc: Gc, jdk: Jdk, reading: Reading) -> pd.DataFrame:
+def recording(
+    data: Data, machine: Machine, gc: Gc, jdk: JdkChoice, reading: ReadOptions
+) -> pd.DataFrame:
     if machine.trace:
         return from_file(machine.trace, reading, machine.name)
     if data.name == "demo":
@@ -59,7 +60,8 @@ def recording(data: Data, machine: Machine, gc: Gc, jdk: Jdk, reading: Reading) 
 def recordings_of(data: Data) -> dict[str, pd.DataFrame]:
     """Each machine of the data set, under its default GC and JDK."""
     return {
-        name: recording(data, _built_in(name), Gc("g1"), Jdk(), Reading()) for name in data.machines
+        name: recording(data, _built_in(name), Gc("g1"), JdkChoice(), ReadOptions())
+        for name in data.machines
     }
 
 
@@ -76,7 +78,7 @@ def _built_in(name: str) -> Machine:
     return replace(machine, name=name)
 
 
-def _chosen_features(trace: pd.DataFrame, reading: Reading) -> pd.DataFrame:
+def _chosen_features(trace: pd.DataFrame, reading: ReadOptions) -> pd.DataFrame:
     features = feature_names(trace)
     unknown = {*(reading.features or ()), *reading.exclude} - {*features}
     require(not unknown, f"The data has no feature {', '.join(sorted(unknown))}. Check `read`.")

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import pandas as pd
 
-from lucretius.commands.settings.run import Settings
+from lucretius.commands.settings.training import RunSettings
 from lucretius.commands.terminal import note
 from lucretius.models import families
 from lucretius.models.power_model import PowerModel
 from lucretius.traces.provenance import Provenance
 from lucretius.traces.replay import Recording, Replay
 from lucretius.traces.table import digest
+from lucretius.tracking.cache import BASELINE, TEACHER, shared
 from lucretius.tracking.runs import Run
-from lucretius.tracking.sharing import BASELINE, TEACHER, shared
 from lucretius.training.algorithms import (
     Method,
     Progress,
@@ -27,7 +27,7 @@ from lucretius.training.rules import EvidenceRule, PaperRule
 Stage = Callable[[str], Progress]  # the progress display of a named stage
 
 
-def student_method(settings: Settings) -> Method:
+def student_method(settings: RunSettings) -> Method:
     params = {"seed": settings.seed} | settings.student
     family = families.make(str(params.pop("name")), **params)
     stopping = settings.stopping or ("evidence" if family.name == "auto" else "paper")
@@ -35,7 +35,7 @@ def student_method(settings: Settings) -> Method:
     return Method(family, rule, settings.band, settings.max_iter, settings.seed, settings.budget)
 
 
-def teacher_method(settings: Settings) -> Method:
+def teacher_method(settings: RunSettings) -> Method:
     default = "auto" if settings.student["name"] == "auto" else "xgb"
     return _scratch_method(settings, settings.teacher_family or default)
 
@@ -54,7 +54,7 @@ def teacher_of(run: Run, source: Recording, method: Method, stage: Stage) -> Pow
 
 
 def scratch_baseline(
-    run: Run, pool: Recording, held_out: pd.DataFrame, settings: Settings, stage: Stage
+    run: Run, pool: Recording, held_out: pd.DataFrame, settings: RunSettings, stage: Stage
 ) -> Baseline:
     """The paper's: Algorithm 4 with XGBoost, whichever student the port has."""
     method = replace(_scratch_method(settings, "xgb"), calibrate=False)
@@ -87,7 +87,7 @@ def same_band_baseline(
     return shared(run, "same_band", BASELINE, f"{name} · band {method.band:g}", inputs, train)[0]
 
 
-def _scratch_method(settings: Settings, name: str) -> Method:
+def _scratch_method(settings: RunSettings, name: str) -> Method:
     family = families.make(name, seed=settings.seed)
     paper = PaperRule(settings.repeats, settings.scratch_growth)
     rule = EvidenceRule() if name == "auto" else paper

@@ -9,7 +9,7 @@ from lucretius.commands.live import machine_name
 from lucretius.commands.porting import Porting
 from lucretius.commands.recordings import CREDITS, from_file, recording, with_features
 from lucretius.commands.settings.base import as_plain, out_folder
-from lucretius.commands.settings.run import Settings
+from lucretius.commands.settings.training import RunSettings
 from lucretius.commands.terminal import note, say, show_table
 from lucretius.errors import require
 from lucretius.models.power_model import PowerModel
@@ -30,7 +30,7 @@ SIMULATED = (
 )
 
 
-def main(settings: Settings, sweep: str | None = None, job: str = "") -> None:
+def main(settings: RunSettings, sweep: str | None = None, job: str = "") -> None:
     """In a sweep, `sweep` is the parent run's id and `job` gives the settings that vary."""
     method = references.student_method(settings)
     references.teacher_method(settings)  # refused now, if at all
@@ -58,7 +58,7 @@ def main(settings: Settings, sweep: str | None = None, job: str = "") -> None:
 
 
 def _recordings(
-    settings: Settings, teacher: PowerModel | None
+    settings: RunSettings, teacher: PowerModel | None
 ) -> tuple[Recording | None, Recording | None]:
     """The source's and the destination's, with the features that the teacher has or will have."""
     source = destination = None
@@ -87,7 +87,7 @@ def _recordings(
 
 
 def _title(
-    settings: Settings,
+    settings: RunSettings,
     teacher: PowerModel | None,
     source: Recording | None,
     destination: Recording | None,

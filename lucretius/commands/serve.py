@@ -7,23 +7,26 @@ from contextlib import suppress
 from lucretius.api import load
 from lucretius.collection.sampling import Sampler
 from lucretius.commands.metered import metered
-from lucretius.commands.settings.serve import Settings
+from lucretius.commands.settings.estimating import ServeSettings
 from lucretius.commands.terminal import say
+from lucretius.serving.checks import Drift, PlatformCheck
 from lucretius.serving.estimates import Estimator
 from lucretius.serving.monitor import Monitor
 from lucretius.serving.recorder import Recorder
 from lucretius.serving.sensing import columns_of, sensors_of
 from lucretius.serving.server import listening
-from lucretius.serving.trust import Drift, Trust
 
 
-def main(settings: Settings) -> None:
+def main(settings: ServeSettings) -> None:
     model = load(settings.model)
-    estimator, trust = Estimator(model, settings.level), Trust(settings.model, model.provenance)
+    estimator, platform_check = (
+        Estimator(model, settings.level),
+        PlatformCheck(settings.model, model.provenance),
+    )
     with metered(settings) as (meter, here), sensors_of(model, settings.backend) as sensors:
-        compared = meter and trust.comparable(meter.scope)
+        compared = meter and platform_check.comparable(meter.scope)
         drift = Drift(settings.drift_window, settings.drift_limit) if compared else None
-        monitor = Monitor(estimator, trust, here, drift, settings.interval)
+        monitor = Monitor(estimator, platform_check, here, drift, settings.interval)
         for pid in settings.pids:
             sensors.follow(pid)
         if not settings.pids:

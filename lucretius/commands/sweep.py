@@ -11,10 +11,10 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import DictConfig
 
 from lucretius.commands import run
+from lucretius.commands.compose import typed
 from lucretius.commands.failures import EXPECTED, explain
-from lucretius.commands.launch import typed
 from lucretius.commands.settings.base import out_folder
-from lucretius.commands.settings.run import Settings
+from lucretius.commands.settings.training import RunSettings
 from lucretius.commands.terminal import note, say, show_table
 from lucretius.files import write_text
 from lucretius.reports.sweep import Job, sweep_report
@@ -44,7 +44,7 @@ class Worker:
         job = Job(self.parent, hydra.job.num, settings, "it was killed")
         record = self.out / str(job.number) / "job.json"
         try:
-            chosen: Settings = typed(config, hydra)
+            chosen: RunSettings = typed(config, hydra)
             if chosen.skip_same and chosen.to_itself:
                 return
             note(f"job {job.number}: {job.label}")
@@ -61,7 +61,7 @@ class Worker:
 
 
 def main(
-    first: Settings, varied: list[str], launch: Callable[[Callable[[DictConfig], None]], None]
+    first: RunSettings, varied: list[str], launch: Callable[[Callable[[DictConfig], None]], None]
 ) -> int:
     out = out_folder(first.out, first.study or "sweep")
     names = " × ".join(key.rpartition("@")[2] for key in varied)

@@ -2,13 +2,13 @@
 
 from urllib.parse import urlsplit
 
-from lucretius.commands.settings.ui import Settings
+from lucretius.commands.settings.training import UiSettings
 from lucretius.commands.terminal import note, say
 from lucretius.tracking.server import HOST, serving
 from lucretius.tracking.store import open_store, runs_page, tracking_uri
 
 
-def main(settings: Settings) -> int:
+def main(settings: UiSettings) -> int:
     page = runs_page(open_store().experiment_id)
     store = urlsplit(tracking_uri())
     if store.scheme in ("http", "https"):  # a server already

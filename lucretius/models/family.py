@@ -32,7 +32,7 @@ class Inputs:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingSet:
     """What a student learns from. Workloads and iterations are numbered from 0 across the trace."""
 
     inputs: Inputs
@@ -70,13 +70,13 @@ class Family(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
         """How many earlier rows `watts` looks at."""
         return 0
 
-    def learn(self, lesson: Lesson) -> Array | None:
+    def learn(self, training: TrainingSet) -> Array | None:
         """Fit power less the teacher's watts, as the paper does.
 
         A family that validates itself on the way returns its held-out watts for each row.
         """
-        taught = lesson.inputs.taught
-        self.fit(lesson.inputs.X, lesson.power if taught is None else lesson.power - taught)
+        taught = training.inputs.taught
+        self.fit(training.inputs.X, training.power if taught is None else training.power - taught)
         return None
 
     def watts(self, inputs: Inputs) -> Array:

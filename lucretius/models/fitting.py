@@ -12,10 +12,10 @@ from threadpoolctl import ThreadpoolController
 
 from lucretius.errors import LucretiusError, require
 from lucretius.models import families
-from lucretius.models.calibration import Calibration
-from lucretius.models.family import Array, Family, Inputs, Lesson
-from lucretius.models.landmarks import Landmarks
+from lucretius.models.conformal import ConformalIntervals
+from lucretius.models.family import Array, Family, Inputs, TrainingSet
 from lucretius.models.power_model import PowerModel, read_inputs, require_features
+from lucretius.models.reference import ReferenceSet
 from lucretius.traces.provenance import SIMULATED, Provenance
 from lucretius.traces.table import ITERATION, as_frame, feature_names, training_rows
 
@@ -47,9 +47,9 @@ def transfer(
 def fit(teacher: PowerModel | None, rows: pd.DataFrame, family: Family) -> PowerModel:
     """One bare fit to `training_rows`, with no intervals or errors."""
     with _one_thread():
-        lesson, student = _lesson(teacher, rows), clone(family)
-        student.learn(lesson)
-    return _model(teacher, rows, lesson, student)
+        training, student = _training_set(teacher, rows), clone(family)
+        student.learn(training)
+    return _model(teacher, rows, training, student)
 
 
 def validated(
@@ -58,15 +58,15 @@ def validated(
     """The calibrated model, and each row's watts with its iteration held out (NaN if alone)."""
     seed = family.get_params()["seed"]
     with _one_thread():
-        lesson, student = _lesson(teacher, rows), clone(family)
-        held_out = student.learn(lesson)
+        training, student = _training_set(teacher, rows), clone(family)
+        held_out = student.learn(training)
         if held_out is None:
-            held_out = _cross_validated(lesson, family, seed)
+            held_out = _cross_validated(training, family, seed)
         held_out = np.maximum(held_out, 0)
-        landmarks, chosen = Landmarks.of(lesson, seed)
-        calibration = _calibration(lesson, held_out, landmarks, chosen)
+        landmarks, chosen = ReferenceSet.of(training, seed)
+        calibration = _calibration(training, held_out, landmarks, chosen)
     model = replace(
-        _model(teacher, rows, lesson, student),
+        _model(teacher, rows, training, student),
         errors=_energy_errors(rows, held_out),
         landmarks=landmarks,
         calibration=calibration,
@@ -74,7 +74,7 @@ def validated(
     return model, held_out
 
 
-def _lesson(teacher: PowerModel | None, rows: pd.DataFrame) -> Lesson:
+def _training_set(teacher: PowerModel | None, rows: pd.DataFrame) -> TrainingSet:
     features = teacher.features if teacher else tuple(feature_names(rows))
     inputs, whole = read_inputs(rows, features)
     require(whole.all(), "Some rows lack a finite value for a feature. Drop those rows.")
@@ -86,39 +86,39 @@ def _lesson(teacher: PowerModel | None, rows: pd.DataFrame) -> Lesson:
     workload, iteration = (
         rows.groupby(keys, dropna=False).ngroup().to_numpy() for keys in ("workload", ITERATION)
     )
-    return Lesson(inputs, rows["power"].to_numpy(float), workload, iteration, examples)
+    return TrainingSet(inputs, rows["power"].to_numpy(float), workload, iteration, examples)
 
 
 def _model(
-    teacher: PowerModel | None, rows: pd.DataFrame, lesson: Lesson, student: Family
+    teacher: PowerModel | None, rows: pd.DataFrame, training: TrainingSet, student: Family
 ) -> PowerModel:
     provenance = Provenance.of(rows)
     if teacher and teacher.provenance.simulated and not provenance.simulated:
         _warn_of_simulated_teacher()
         provenance = replace(provenance, power_source=SIMULATED)
-    idle_watts = float(np.quantile(lesson.power, 0.01))
-    return PowerModel(lesson.inputs.names, student, teacher, provenance, idle_watts=idle_watts)
+    idle_watts = float(np.quantile(training.power, 0.01))
+    return PowerModel(training.inputs.names, student, teacher, provenance, idle_watts=idle_watts)
 
 
-def _cross_validated(lesson: Lesson, family: Family, seed: int) -> Array:
-    folds = lesson.folds(FOLDS, seed)
+def _cross_validated(training: TrainingSet, family: Family, seed: int) -> Array:
+    folds = training.folds(FOLDS, seed)
     watts = np.full(len(folds), np.nan)
     for held in (folds == fold for fold in np.unique(folds) if folds.any()):
         with suppress(LucretiusError):  # the rest may be too few rows for this family
             student = clone(family)
-            student.learn(lesson.take(~held))
-            watts[held] = student.watts(lesson.inputs.take(held))
+            student.learn(training.take(~held))
+            watts[held] = student.watts(training.inputs.take(held))
     return watts
 
 
 def _calibration(
-    lesson: Lesson, held_out: Array, landmarks: Landmarks, chosen: Array
-) -> Calibration:
-    misses = np.abs(held_out / lesson.power - 1)[chosen]
+    training: TrainingSet, held_out: Array, landmarks: ReferenceSet, chosen: Array
+) -> ConformalIntervals:
+    misses = np.abs(held_out / training.power - 1)[chosen]
     known = np.isfinite(held_out)
-    rows = lesson.take(known)
-    around = landmarks.around(rows.inputs.values, (rows.iteration, lesson.iteration[chosen]))
-    return Calibration.of(rows.power, held_out[known], rows.iteration, around, misses)
+    rows = training.take(known)
+    around = landmarks.around(rows.inputs.values, (rows.iteration, training.iteration[chosen]))
+    return ConformalIntervals.of(rows.power, held_out[known], rows.iteration, around, misses)
 
 
 def _energy_errors(rows: pd.DataFrame, watts: Array) -> dict[str, float]:

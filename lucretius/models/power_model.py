@@ -9,9 +9,9 @@ import pandas as pd
 
 from lucretius.errors import LucretiusError, require
 from lucretius.models import families, storage
-from lucretius.models.calibration import Calibration
+from lucretius.models.conformal import ConformalIntervals
 from lucretius.models.family import Array, Family, Inputs
-from lucretius.models.landmarks import Landmarks
+from lucretius.models.reference import ReferenceSet
 from lucretius.traces.provenance import Provenance
 from lucretius.traces.table import as_frame, as_trace
 
@@ -33,8 +33,8 @@ class PowerModel:
     provenance: Provenance
     errors: dict[str, float] = field(default_factory=dict)  # by workload: the next port's targets
     idle_watts: float = 0.0  # the lowest steady power that it was trained on
-    landmarks: Landmarks | None = field(default=None, repr=False)
-    calibration: Calibration | None = field(default=None, repr=False)
+    landmarks: ReferenceSet | None = field(default=None, repr=False)
+    calibration: ConformalIntervals | None = field(default=None, repr=False)
 
     @property
     def history(self) -> int:
@@ -94,13 +94,13 @@ class PowerModel:
 
     def save(self, folder: str | Path) -> None:
         """Write the model and its teachers. Only an empty folder or a model is replaced."""
-        storage.write(Path(folder), self._records())
+        storage.write(Path(folder), self._saved())
 
     @classmethod
     def load(cls, folder: str | Path) -> "PowerModel":
         chain = storage.read(Path(folder))
         try:
-            model = cls._from_records(chain)
+            model = cls._from_saved(chain)
             model._rehearse()
         except (LucretiusError, ImportError):
             raise
@@ -124,7 +124,7 @@ class PowerModel:
             if self.calibration.misses.shape != self.landmarks.values.shape[:1]:
                 raise ValueError("its calibration is another model's")
 
-    def _calibrated(self) -> tuple[Landmarks, Calibration]:
+    def _calibrated(self) -> tuple[ReferenceSet, ConformalIntervals]:
         if self.landmarks is None or self.calibration is None:
             raise LucretiusError(
                 "This model was not calibrated on held-out iterations, so it cannot say how far "
@@ -132,7 +132,7 @@ class PowerModel:
             )
         return self.landmarks, self.calibration
 
-    def _records(self) -> list[storage.Record]:
+    def _saved(self) -> list[storage.SavedModel]:
         facts = {
             "features": self.features,
             "family": self.student.name,
@@ -147,10 +147,10 @@ class PowerModel:
             "calibration": asdict(self.calibration) if self.calibration else {},
         }
         arrays = {f"{part}.{key}": array for part in parts for key, array in parts[part].items()}
-        return [storage.Record(facts, arrays), *(self.teacher._records() if self.teacher else [])]
+        return [storage.SavedModel(facts, arrays), *(self.teacher._saved() if self.teacher else [])]
 
     @classmethod
-    def _from_records(cls, chain: list[storage.Record]) -> "PowerModel":
+    def _from_saved(cls, chain: list[storage.SavedModel]) -> "PowerModel":
         facts = chain[0].facts
         parts: dict[str, dict[str, Array]] = {"student": {}, "landmarks": {}, "calibration": {}}
         for name, array in chain[0].arrays.items():
@@ -161,12 +161,12 @@ class PowerModel:
         return cls(
             tuple(facts["features"]),
             student,
-            cls._from_records(chain[1:]) if chain[1:] else None,
+            cls._from_saved(chain[1:]) if chain[1:] else None,
             Provenance(**facts["provenance"]),
             dict(facts["errors"]),
             float(facts["idle_watts"]),
-            Landmarks(**parts["landmarks"]) if parts["landmarks"] else None,
-            Calibration(**parts["calibration"]) if parts["calibration"] else None,
+            ReferenceSet(**parts["landmarks"]) if parts["landmarks"] else None,
+            ConformalIntervals(**parts["calibration"]) if parts["calibration"] else None,
         )
 
 
@@ -175,7 +175,7 @@ def require_features(frame: pd.DataFrame, features: tuple[str, ...]) -> None:
     require(
         not missing,
         f"The model needs features that the data lacks: {missing}. "
-        "Record them too, or use a model trained without them.",
+        "SavedModel them too, or use a model trained without them.",
     )
 
 

@@ -24,14 +24,14 @@ MAX_MANIFEST_BYTES = 2**24
 
 
 @dataclass(frozen=True)
-class Record:
+class SavedModel:
     """One model of a chain, as it is stored."""
 
     facts: dict[str, Any]
     arrays: dict[str, Array]
 
 
-def write(folder: Path, chain: list[Record]) -> None:
+def write(folder: Path, chain: list[SavedModel]) -> None:
     """Store a model and then its teachers, whole or not at all."""
     require_replaceable(folder)
     _check_limits(folder, len(chain), sum(a.nbytes for r in chain for a in r.arrays.values()))
@@ -47,7 +47,7 @@ def require_replaceable(folder: Path) -> None:
     )
 
 
-def read(folder: Path) -> list[Record]:
+def read(folder: Path) -> list[SavedModel]:
     """The model and then its teachers, each checked against the checksums."""
     place = folder.resolve()
     if not place.exists():  # a save may have been killed between its two renames
@@ -71,7 +71,7 @@ def damaged(folder: Path, cause: str) -> LucretiusError:
     )
 
 
-def _write_chain(place: Path, chain: list[Record]) -> str | None:
+def _write_chain(place: Path, chain: list[SavedModel]) -> str | None:
     """Returns the checksum, which covers the teachers too."""
     if not chain:
         return None
@@ -88,8 +88,8 @@ def _write_chain(place: Path, chain: list[Record]) -> str | None:
     return _checksum(manifest)
 
 
-def _read_chain(folder: Path, place: Path) -> list[Record]:
-    chain: list[Record] = []
+def _read_chain(folder: Path, place: Path) -> list[SavedModel]:
+    chain: list[SavedModel] = []
     size, expected = 0, None
     while not chain or expected:
         manifest = _read_manifest(folder, place)
@@ -101,7 +101,7 @@ def _read_chain(folder: Path, place: Path) -> list[Record]:
         _verify(intact, f"{ARRAYS} does not match its checksum")
         size += sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(packed)).infolist())
         _check_limits(folder, len(chain) + 1, size)
-        chain.append(Record(manifest, dict(np.load(io.BytesIO(packed), allow_pickle=False))))
+        chain.append(SavedModel(manifest, dict(np.load(io.BytesIO(packed), allow_pickle=False))))
         place, expected = place / TEACHER, manifest["teacher_sha256"]
     return chain
 

@@ -16,9 +16,9 @@ from lucretius.collection.sampling import Sampler
 from lucretius.collection.sensors import Row
 from lucretius.collection.sensors.processes import stat_fields
 from lucretius.errors import LucretiusError
+from lucretius.serving.checks import PlatformCheck
 from lucretius.serving.estimates import Energy, Estimator
 from lucretius.serving.sensing import joined, platform_of, rows_for, sees_only_jvms
-from lucretius.serving.trust import Trust
 from lucretius.traces.provenance import Provenance
 
 FROM_KEYBOARD = (signal.SIGINT, signal.SIGQUIT)
@@ -57,13 +57,13 @@ class Window:
         trace = joined(self._platforms, self._here).stamp(rows)
         return trace if self.sampler.meter else trace.drop(columns="power_source")
 
-    def energy(self, trust: Trust) -> Energy:
+    def energy(self, platform_check: PlatformCheck) -> Energy:
         for platform in sorted(self._platforms, key=str) or [self._here]:
-            trust.check(platform)
+            platform_check.check(platform)
         if not self._platforms and sees_only_jvms(self._estimator.model):
             log.warning("No JVM was found, and the model sees only JVMs: it missed all the work.")
         trace = self.trace()
-        if "power" in trace and not trust.comparable(self._here.scope):
+        if "power" in trace and not platform_check.comparable(self._here.scope):
             del trace["power"]
         return self._estimator.energy(trace, self._estimator.rows(trace))
 

@@ -1,4 +1,4 @@
-"""The running machine's power: one `Reading` per row of its sensors."""
+"""The running machine's power: one `Snapshot` per row of its sensors."""
 
 import logging
 import math
@@ -13,11 +13,11 @@ import pandas as pd
 from lucretius.collection.sampling import Sampler
 from lucretius.collection.sensors import Row
 from lucretius.collection.sensors.jvm import Jvm
+from lucretius.serving.checks import Drift, PlatformCheck, port_command
 from lucretius.serving.estimates import Estimator
 from lucretius.serving.recorder import Recorder
 from lucretius.serving.sensing import joined, platform_of, rows_for
 from lucretius.serving.shares import share_out
-from lucretius.serving.trust import Drift, Trust, port_command
 from lucretius.traces.provenance import Provenance
 
 GRACE = 3  # seconds that a row may be late, as it is while a JVM starts
@@ -33,7 +33,7 @@ class JvmShare:
 
 
 @dataclass(frozen=True)
-class Reading:
+class Snapshot:
     """Over one interval. What is unknown is NaN or None."""
 
     timestamp: float = math.nan  # of its end
@@ -60,25 +60,30 @@ class Monitor:
     def __init__(
         self,
         estimator: Estimator,
-        trust: Trust,
+        platform_check: PlatformCheck,
         here: Provenance,
         drift: Drift | None = None,
         interval: float = 1,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self.estimator, self.trust, self.here, self._drift = estimator, trust, here, drift
+        self.estimator, self.platform_check, self.here, self._drift = (
+            estimator,
+            platform_check,
+            here,
+            drift,
+        )
         self.known_seconds = self.unknown_seconds = self._joules = 0.0
         self._jvm_joules: dict[Jvm, float] = {}
         self._recent: deque[list[float]] = deque(maxlen=estimator.model.history + 1)
         names = ["timestamp", "duration", *estimator.model.features]
         self._columns = pd.Index(names, dtype=object)  # quicker to select from than Arrow text
         self._clock, self._lifetime = clock, interval + GRACE
-        self._latest = (clock(), Reading())
+        self._latest = (clock(), Snapshot())
         self._told: set[str] = set()
 
-    def current(self) -> Reading:
+    def current(self) -> Snapshot:
         made, reading = self._latest
-        return reading if self._clock() - made <= self._lifetime else Reading()
+        return reading if self._clock() - made <= self._lifetime else Snapshot()
 
     def run(
         self, sampler: Sampler, until: Callable[[float], bool], recorder: Recorder | None = None
@@ -95,7 +100,7 @@ class Monitor:
                     self.add(row, sensors.jvms, len(sensors.hidden))
                 return
             except OSError as error:
-                self._latest = (self._clock(), Reading())
+                self._latest = (self._clock(), Snapshot())
                 self._tell(f"There are no estimates while the sensors fail: {error.strerror}.")
                 if until(sampler.interval):
                     return
@@ -104,7 +109,9 @@ class Monitor:
     def add(self, row: Row, jvms: Sequence[Jvm] = (), hidden: int = 0) -> None:
         seconds, metered = row["duration"], row.get("power", math.nan)
         platforms = {platform_of(jvm, self.here) for jvm in jvms} or {self.here}
-        differs = sorted({part for platform in platforms for part in self.trust.check(platform)})
+        differs = sorted(
+            {part for platform in platforms for part in self.platform_check.check(platform)}
+        )
         if hidden:
             self._tell(
                 "Some JVMs are another user's, so their features cannot be read. Run as that user, "
@@ -124,16 +131,16 @@ class Monitor:
             if drift:
                 self._tell(
                     f"The model is more than {100 * self._drift.limit:g}% from the meter. To port "
-                    f"it:\n  {port_command(self.trust.name, min(platforms, key=str))}"
+                    f"it:\n  {port_command(self.platform_check.name, min(platforms, key=str))}"
                 )
         self._latest = (self._clock(), reading)
 
-    def _estimate(self, row: Row, jvms: Sequence[Jvm]) -> Reading:
+    def _estimate(self, row: Row, jvms: Sequence[Jvm]) -> Snapshot:
         seconds, values = row["duration"], [row[name] for name in self._columns]
         self._jvm_joules = {jvm: self._jvm_joules.get(jvm, 0) for jvm in jvms}
         if not all(map(math.isfinite, values)):
             self.unknown_seconds += seconds
-            return Reading(jvms=[JvmShare(j.pid, j.name, math.nan, math.nan) for j in jvms])
+            return Snapshot(jvms=[JvmShare(j.pid, j.name, math.nan, math.nan) for j in jvms])
         self._recent.append(values)
         recent = pd.DataFrame(np.array(self._recent), columns=self._columns)
         last = {name: float(column[-1]) for name, column in self.estimator.rows(recent).items()}
@@ -147,7 +154,7 @@ class Monitor:
                 self._jvm_joules[jvm] += share * seconds
             joules = math.nan if math.isnan(share) else self._jvm_joules[jvm]
             each.append(JvmShare(jvm.pid, jvm.name, share, joules))
-        return Reading(
+        return Snapshot(
             watts=watts,
             watts_low=last["watts_low"],
             watts_high=last["watts_high"],

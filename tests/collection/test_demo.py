@@ -6,7 +6,7 @@ import yaml
 
 from lucretius.collection import demo
 from lucretius.collection.workloads.recipes import BUNDLED
-from lucretius.commands.launch import ROOT
+from lucretius.commands.compose import ROOT
 from lucretius.errors import LucretiusError
 from lucretius.traces.events import EVENT_COLUMNS
 from lucretius.traces.provenance import Provenance

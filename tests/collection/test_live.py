@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from lucretius.collection.journal import open_journal
-from lucretius.collection.live import Bench, LiveSource, without_stub
+from lucretius.collection.live import Instruments, LiveSource, without_stub
 from lucretius.collection.sensors import open_sensors
 from lucretius.collection.workloads.reaper import Reaper
 from lucretius.collection.workloads.recipes import BUNDLED, Java, command
@@ -29,8 +29,10 @@ def live(tmp_path):
     @contextmanager
     def source_of(recipes, warmup=0, timeout=120, kinds=("hsperf",)):
         with open_journal(tmp_path / "journal") as journal, Reaper() as reaper:
-            bench = Bench(partial(open_sensors, kinds), None, 0.05, Provenance(), journal, reaper)
-            with closing(LiveSource(bench, recipes, warmup, timeout)) as source:
+            instruments = Instruments(
+                partial(open_sensors, kinds), None, 0.05, Provenance(), journal, reaper
+            )
+            with closing(LiveSource(instruments, recipes, warmup, timeout)) as source:
                 yield source
 
     return source_of

@@ -8,8 +8,9 @@ from dataclasses import asdict
 import pytest
 import yaml
 
-from lucretius.commands.cli import COMMANDS, main
-from lucretius.commands.launch import ROOT, prepare
+from lucretius.commands.cli import main
+from lucretius.commands.compose import ROOT, prepare
+from lucretius.commands.settings import COMMANDS
 from lucretius.commands.settings.base import as_plain
 
 
@@ -62,7 +63,7 @@ def refusal(capsys, tmp_path):
         ("collect java -version", "Put -- before"),
         ("run machine=local", "source=none"),
         ("run data.url=http://me:pw@127.0.0.1", "password"),
-        ("rnu", "Choose run"),
+        ("rnu", "Choose measure"),
     ],
 )
 def test_a_mistake_gets_one_line(refusal, words, says):

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from lucretius.commands import compare
-from lucretius.commands.settings.compare import Settings
-from lucretius.commands.settings.reading import Reading
+from lucretius.commands.settings.data import ReadOptions
+from lucretius.commands.settings.training import CompareSettings
 from lucretius.errors import LucretiusError
 
 
@@ -43,7 +43,7 @@ def test_each_file_and_each_machine_in_a_file_is_a_node(fleet, make_trace, tmp_p
     make_trace().to_csv(tmp_path / "a.csv", index=False)
     traces = [tmp_path / "both.csv", tmp_path / "a.csv", fleet / "b.parquet"]
 
-    nodes = compare.nodes_of(Settings(trace=fleet, traces=traces))
+    nodes = compare.nodes_of(CompareSettings(trace=fleet, traces=traces))
     assert list(nodes) == [str(fleet / "a.csv"), "b", "both: x", "both: y", str(tmp_path / "a.csv")]
     assert {len(trace) for trace in nodes.values()} == {216}
 
@@ -55,12 +55,12 @@ def test_mistakes_are_refused_before_any_work(fleet, tmp_path, monkeypatch):
         ({"trace": tmp_path}, "holds no trace"),
         ({"trace": fleet, "families": ["forest"]}, "no model family 'forest'"),
         ({"trace": fleet, "families": ["ann"]}, "needs torch"),
-        ({"trace": fleet, "read": Reading(meter_log=fleet / "a.csv")}, "belongs to one trace"),
+        ({"trace": fleet, "read": ReadOptions(meter_log=fleet / "a.csv")}, "belongs to one trace"),
         ({"repeats": 0}, "out of range"),
         ({"families": []}, "families is empty"),
     ]:
         with pytest.raises(LucretiusError, match=message):
-            compare.main(Settings(**settings))
+            compare.main(CompareSettings(**settings))
     assert list(tmp_path.iterdir()) == [fleet]
 
 

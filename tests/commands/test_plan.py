@@ -9,7 +9,7 @@ import pytest
 
 from lucretius import LucretiusError
 from lucretius.commands import plan
-from lucretius.commands.settings.plan import Settings
+from lucretius.commands.settings.fleet import PlanSettings
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +41,7 @@ def test_acting_needs_commands_a_fresh_history_and_consent(folder, monkeypatch, 
     file, done = folder / "out/example/cluster.yaml", folder / "done"
 
     def run(act):
-        plan.main(Settings(cluster=file, out=folder / "again", act=act, backtest=0))
+        plan.main(PlanSettings(cluster=file, out=folder / "again", act=act, backtest=0))
 
     def end_histories(seconds_ago):
         end = time.time() - seconds_ago
@@ -70,4 +70,4 @@ def test_acting_needs_commands_a_fresh_history_and_consent(folder, monkeypatch, 
 @pytest.mark.parametrize("bad", [{"coverage": 95}, {"gap": float("nan")}, {"act": True}])
 def test_bad_settings(bad):
     with pytest.raises(LucretiusError):
-        Settings(**bad)
+        PlanSettings(**bad)

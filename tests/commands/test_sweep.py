@@ -3,7 +3,7 @@ import json
 import pandas as pd
 import pytest
 
-from lucretius.commands.launch import ROOT
+from lucretius.commands.compose import ROOT
 
 PORT = ["run", "source_trace=old.csv", "trace=new.csv", "out=swept"]
 

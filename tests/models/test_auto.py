@@ -10,10 +10,10 @@ from scipy.spatial.distance import cdist
 
 import lucretius
 from lucretius.models import families, fitting
-from lucretius.models.blend import forest, process, recent, validation
-from lucretius.models.blend.lens import Lens
+from lucretius.models.blend import forest, gaussian_process, recent, validation
+from lucretius.models.blend.prior import Prior
 from lucretius.models.blend.rows import Rows, Task
-from lucretius.models.family import Inputs, Lesson
+from lucretius.models.family import Inputs, TrainingSet
 from lucretius.traces.table import training_rows
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -35,10 +35,10 @@ def teacher(make_trace):
 @pytest.fixture
 def task():
     rng = np.random.default_rng(0)
-    moments = rng.random((60, 3, 4))
-    level = moments[:, 0, 0] + np.sin(5 * moments[:, 0, 1]) + rng.normal(0, 0.1, 60)
+    lagged = rng.random((60, 3, 4))
+    level = lagged[:, 0, 0] + np.sin(5 * lagged[:, 0, 1]) + rng.normal(0, 0.1, 60)
     held = np.arange(60) % 3 == np.arange(3)[:, None]
-    return Task(Rows(moments, np.zeros(60)), level, np.ones(60), held, np.arange(60), seed=0)
+    return Task(Rows(lagged, np.zeros(60)), level, np.ones(60), held, np.arange(60), seed=0)
 
 
 @pytest.mark.parametrize(("idle", "gain", "most"), [(40, 1, 0.02), (70, 1.3, 0.06)])
@@ -126,13 +126,13 @@ def test_a_port_needs_no_more_than_a_row(teacher, make_trace, rows):
 
 
 def test_the_folds_of_a_process_are_exact_gaussian_process_regression(task):
-    lens = Lens.own(task)
-    places, lines = lens.places(task.rows), lens.lines(task.rows)
+    prior = Prior.own(task)
+    places, lines = prior.places(task.rows), prior.lines(task.rows)
     lines -= lines.mean(axis=0)
-    kernel = np.exp(-cdist(places, places)) + lines @ lines.T + process.CONSTANT**2
-    _, fits = process.Process.fit(task, lens)
+    kernel = np.exp(-cdist(places, places)) + lines @ lines.T + gaussian_process.CONSTANT**2
+    _, fits = gaussian_process.GaussianProcess.fit(task, prior)
     for held, fit in zip(task.held, fits, strict=True):
-        noisy = kernel[~held][:, ~held] + process.NOISE * np.eye(40)
+        noisy = kernel[~held][:, ~held] + gaussian_process.NOISE * np.eye(40)
         expected = kernel[held][:, ~held] @ np.linalg.solve(noisy, task.level[~held])
         np.testing.assert_allclose(fit[held], expected, atol=2e-3)
 
@@ -147,8 +147,8 @@ def test_numpy_runs_the_trees_as_scikit_learn_does(task):
 
 def test_a_long_trace_is_sampled_by_whole_iterations_and_small_workloads_are_kept():
     rows = np.arange(90_000)
-    lesson = Lesson(Inputs(("x",), rows[:, None]), 1.0 + rows, 1 * (rows >= 300), rows // 15)
-    chosen = validation.sample(lesson, seed=0)
+    training = TrainingSet(Inputs(("x",), rows[:, None]), 1.0 + rows, 1 * (rows >= 300), rows // 15)
+    chosen = validation.sample(training, seed=0)
     assert len(chosen) == pytest.approx(validation.MOST_ROWS, abs=15)
     assert set(pd.Series(chosen // 15).value_counts()) == {15}
     assert chosen[299] == 299

@@ -3,7 +3,7 @@ import pytest
 
 import lucretius
 from lucretius.errors import LucretiusError
-from lucretius.models import calibration
+from lucretius.models import conformal
 
 
 def noisy(trace, seed):
@@ -60,7 +60,7 @@ def test_a_missing_value_gives_no_estimate_rather_than_zero(model, unseen):
 
 
 def test_too_few_iterations_are_said(make_trace, caplog):
-    calibration._warn_once.cache_clear()
+    conformal._warn_once.cache_clear()
     trace = make_trace(iterations=2)
     model = lucretius.train(trace)
     with pytest.raises(LucretiusError, match="6 of the 9 needed"):

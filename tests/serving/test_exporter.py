@@ -16,11 +16,11 @@ import psutil
 import pytest
 
 import lucretius
+from lucretius.serving.checks import Drift, PlatformCheck
 from lucretius.serving.estimates import Estimator
 from lucretius.serving.monitor import Monitor
 from lucretius.serving.recorder import Recorder
 from lucretius.serving.server import listening
-from lucretius.serving.trust import Drift, Trust
 from lucretius.traces.provenance import Provenance
 from tests.serving.support import HOSTILE, Server, eventually, known_model, needs, running
 
@@ -52,8 +52,8 @@ def clock():
 def monitor(clock):
     model = known_model(machine=SHOWN, gc="g1")
     here = Provenance("measured", "rapl", "package+dram", SHOWN)
-    trust = Trust(SHOWN, model.provenance)
-    return Monitor(Estimator(model), trust, here, Drift(4, 0.1), 1, lambda: clock.now)
+    platform_check = PlatformCheck(SHOWN, model.provenance)
+    return Monitor(Estimator(model), platform_check, here, Drift(4, 0.1), 1, lambda: clock.now)
 
 
 @pytest.fixture
@@ -151,7 +151,7 @@ def test_sensors_that_fail_blank_the_reading_and_are_tried_again(monitor):
 def test_a_hidden_jvm_blanks_a_model_that_sees_only_jvms(feature, estimated):
     trace = pd.DataFrame({feature: np.arange(60) % 7 / 7, "power": 30.0 + np.arange(60) % 9})
     model = lucretius.train(trace, "linear")
-    monitor = Monitor(Estimator(model), Trust("m", model.provenance), Provenance())
+    monitor = Monitor(Estimator(model), PlatformCheck("m", model.provenance), Provenance())
     sensors = SimpleNamespace(jvms=[], hidden=[7])
     monitor.run(SimpleNamespace(sensors=sensors, start=list, rows=lambda until: [row()]), None)
     assert math.isfinite(monitor.current().watts) == estimated
@@ -166,7 +166,10 @@ def test_row_by_row_estimates_equal_those_of_the_whole_trace(family, make_trace)
     trace = new[:40].assign(duration=1.0, cpu_usage=0.5).select_dtypes("number")
     trace.loc[[5, 20, 21], "disk"] = np.nan
     trace.loc[30:, "timestamp"] += 100
-    monitor, live = Monitor(Estimator(model), Trust("m", model.provenance), Provenance()), []
+    monitor, live = (
+        Monitor(Estimator(model), PlatformCheck("m", model.provenance), Provenance()),
+        [],
+    )
     for each in trace.to_dict("records"):
         monitor.add(each)
         now = monitor.current()

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from lucretius.serving.checks import PlatformCheck
 from lucretius.serving.estimates import Estimator
 from lucretius.serving.monitor import Monitor
 from lucretius.serving.server import listening
-from lucretius.serving.trust import Trust
 from lucretius.traces.provenance import Provenance
 from tests.serving.support import known_model, needs, running
 
@@ -19,8 +19,8 @@ EXAMPLE = Path(__file__).parents[2] / "examples" / "PowerCap.java"
 @needs("java", "javac")
 def test_it_settles_at_the_cap_and_backs_off_without_an_estimate():
     model = known_model()
-    trust = Trust("model", model.provenance)
-    monitor = Monitor(Estimator(model), trust, Provenance(), interval=600)
+    platform_check = PlatformCheck("model", model.provenance)
+    monitor = Monitor(Estimator(model), platform_check, Provenance(), interval=600)
 
     def tick(number, load):
         jvm = {"jvm_cpu_usage": 0.1, "jvm_threads": 10}

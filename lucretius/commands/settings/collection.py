@@ -1,13 +1,26 @@
-"""What live collection needs, and the group `workloads`."""
+"""The settings of live collection: `collect`, `doctor`, and what `run` shares with them."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from lucretius.commands.settings.base import Base, within
+from lucretius.collection.sensors.names import EVENTS, check_choice
+from lucretius.commands.settings.base import SEEDS, Base, group, setting
 from lucretius.commands.settings.metering import Metering
-from lucretius.commands.settings.platform import Gc, Jdk, Machine
-from lucretius.commands.settings.sensing import Features, check_interval
+from lucretius.commands.settings.platform import Gc, JdkChoice, Machine
 from lucretius.errors import require
+
+INTERVALS = (0.05, 60)
+
+
+@dataclass
+class Features:
+    name: str = setting("", "The name of this choice.", "mine")
+    kinds: list[str] = setting(["events"], "The sensors: events, os and hsperf.", "[os,hsperf]")
+    events: list[str] = setting(list(EVENTS), "The JVM events to count.", "[gc,safepoint]")
+    backend: str = setting("auto", "What counts the events: auto, bpf or bcc.", "bcc")
+
+    def __post_init__(self) -> None:
+        check_choice(self.kinds, self.events, self.backend)
 
 
 @dataclass
@@ -23,19 +36,21 @@ class Custom:
 
 @dataclass
 class Workloads:
-    bundled: list[str] = field(default_factory=list)
-    dacapo: list[str] = field(default_factory=list)
-    dacapo_jar: Path | None = None
-    renaissance: list[str] = field(default_factory=list)
-    renaissance_jar: Path | None = None
-    custom: dict[str, Custom] = field(default_factory=dict)
-    flags: list[str] = field(default_factory=list)  # for every JVM
-    seconds: float | None = None  # of a bundled iteration; unset: nearly four intervals
-    timeout: float = 900  # seconds after which an iteration counts as hung
+    bundled: list[str] = setting([], "The bundled Java programs to run.", "[idle,churn]")
+    dacapo: list[str] = setting([], "The DaCapo benchmarks to run.", "[h2,xalan]")
+    dacapo_jar: Path | None = setting(None, "DaCapo's jar.", "dacapo.jar")
+    renaissance: list[str] = setting([], "The Renaissance benchmarks to run.", "[dotty]")
+    renaissance_jar: Path | None = setting(None, "Renaissance's jar.", "renaissance.jar")
+    custom: dict[str, Custom] = setting({}, "Your own workloads, by name.", "{app:{main:App}}")
+    flags: list[str] = setting([], "Flags for every JVM.", "[-Xmx2g]")
+    seconds: float | None = setting(
+        None, "Seconds of a bundled iteration. Unset: 3.7 intervals.", "10", within=(0.05, 3600)
+    )
+    timeout: float = setting(
+        900, "Seconds after which an iteration counts as hung.", "60", within=(0.1, 7 * 86400)
+    )
 
     def __post_init__(self) -> None:
-        within("workloads.seconds", self.seconds, 0.05, 3600)
-        within("workloads.timeout", self.timeout, 0.1, 7 * 86400)
         require(
             (self.seconds or 0) < self.timeout,
             "workloads.seconds is not below workloads.timeout, so each iteration would count as "
@@ -57,17 +72,53 @@ class Workloads:
 
 @dataclass
 class Collection(Base):
-    machine: Machine = field(default_factory=Machine)
-    gc: Gc = field(default_factory=Gc)
-    jdk: Jdk = field(default_factory=Jdk)
-    meter: Metering = field(default_factory=Metering)
-    features: Features = field(default_factory=Features)
-    workloads: Workloads = field(default_factory=Workloads)
-    interval: float = 1.0  # seconds per row
-    warmup: int = 5  # iterations of each JVM that are discarded
-    seed: int = 0
+    machine: Machine = group(Machine, "The machine. local is this one, collected live.", "local")
+    gc: Gc = group(Gc, "The garbage collector.", "zgc")
+    jdk: JdkChoice = group(JdkChoice, "The JDK.", "21")
+    meter: Metering = group(Metering, "Where live watts come from.", "rapl")
+    features: Features = group(Features, "What a live row records.", "unprivileged")
+    workloads: Workloads = group(Workloads, "What runs during a live collection.", "bundled")
+    interval: float = setting(1.0, "Seconds per row.", "0.5", within=INTERVALS)
+    warmup: int = setting(5, "Iterations of each JVM that are discarded.", "0", within=(0, 1000))
+    seed: int = setting(0, "The same seed gives the same result.", "7", within=SEEDS)
+
+
+@dataclass
+class CollectSettings(Collection):
+    """Record a trace of workloads, of a running process, or of -- COMMAND."""
+
+    out: Path | None = setting(None, "A .csv or .parquet file, or a folder.", "trace.csv")
+    iterations: int | None = setting(
+        None, "Unset: 10 of each workload, or one run of the command.", "3", within=(1, 100_000)
+    )
+    workload: str | None = setting(
+        None, "What the trace calls the command. Unset: its jar, class or program.", "shop"
+    )
+    pid: int | None = setting(
+        None, "Record this running process and its descendants.", "4242", within=(1, 2**22)
+    )
+    seconds: float | None = setting(
+        None, "How long to record pid. Unset: until it ends.", "600", within=(0.05, 1e8)
+    )
+    command: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        check_interval(self.interval)
-        within("warmup", self.warmup, 0, 1000)
-        within("seed", self.seed, 0, 2**31 - 1)
+        super().__post_init__()
+        require(
+            self.pid or not self.seconds,
+            "seconds= goes with pid=. For a bundled iteration's length, use workloads.seconds=.",
+        )
+        require(
+            not self.seconds or self.seconds >= self.interval,
+            f"seconds={self.seconds} is out of range: it is shorter than a row. Raise it.",
+        )
+
+
+@dataclass
+class DoctorSettings(Base):
+    """Say which meters, probes, JDKs and privileges this machine has."""
+
+    meter: Metering = group(Metering, "The meter to try. auto tries each local one.", "redfish")
+
+
+COMMANDS: dict[str, type[Base]] = {"collect": CollectSettings, "doctor": DoctorSettings}

@@ -1,52 +1,109 @@
-"""What the commands that use a model share."""
+"""The settings of the commands that use a model."""
 
-import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from omegaconf import MISSING
 
-from lucretius.commands.settings.base import Base, within
+from lucretius.commands.settings.base import Base, group, is_folder, setting, writable
+from lucretius.commands.settings.collection import INTERVALS
+from lucretius.commands.settings.data import ReadOptions
 from lucretius.commands.settings.metering import Metering
 from lucretius.commands.settings.platform import Machine
-from lucretius.commands.settings.sensing import check_interval
 from lucretius.errors import require
 
 
 @dataclass
 class Estimating(Base):
-    model: str = MISSING  # a folder, or an MLflow URI such as models:/NAME@ALIAS
-    level: float = 0.9  # the share of measurements that an interval should hold
-
-    def __post_init__(self) -> None:
-        within("level", self.level, 0.01, 0.999, "It is a fraction: 90% is level=0.9.")
+    model: str = setting(MISSING, "A model folder, or an MLflow URI.", "models:/web@newest")
+    level: float = setting(
+        0.9,
+        "The share of measurements that an interval should hold: 90% is level=0.9.",
+        "0.95",
+        within=(0.01, 0.999),
+    )
 
 
 @dataclass
 class Sensing(Estimating):
-    machine: Machine = field(default_factory=Machine)
-    meter: Metering = field(default_factory=Metering)  # to check the model against
-    interval: float = 1.0  # seconds per row: best as in training
-    backend: str = "auto"  # what counts JVM events: bpf or bcc
+    machine: Machine = group(Machine, "This machine's name and simulated profile.", "local")
+    meter: Metering = group(Metering, "A meter to read beside the model.", "rapl")
+    interval: float = setting(1.0, "Seconds per row.", "0.5", within=INTERVALS)
+    backend: str = setting("auto", "What counts JVM events: auto, bpf or bcc.", "bcc")
+
+
+@dataclass
+class MeasureSettings(Sensing):
+    """Like time, for energy: give the joules of -- COMMAND."""
+
+    out: Path | None = setting(
+        None, "A .json file or a folder, in place of the lines on standard error.", "energy.json"
+    )
+    record: Path | None = setting(None, "A .csv or .parquet file for the trace.", "trace.csv")
+    command: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_interval(self.interval)
+        if self.out and is_folder(self.out):
+            self.out /= "result.json"
+        writable("out", self.out, ".json")
+        writable("record", self.record, ".csv", ".parquet")
 
 
-def writable(name: str, path: Path | None, *suffixes: str) -> None:
-    """Checked now, so that the work does not end at a file that cannot be written."""
-    if path:
+@dataclass
+class PredictSettings(Estimating):
+    """Estimate watts and joules for a trace."""
+
+    trace: Path = setting(MISSING, "The trace to estimate.", "new.csv", exists=True)
+    out: Path | None = setting(
+        None, "A .csv or .parquet file for each row's watts, or a folder.", "watts.csv"
+    )
+    totals: Path | None = setting(None, "A file for each workload's joules.", "joules.csv")
+    read: ReadOptions = group(ReadOptions)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.out and is_folder(self.out):
+            self.out, self.totals = self.out / "watts.csv", self.totals or self.out / "joules.csv"
+        writable("out", self.out, ".csv", ".parquet")
+        writable("totals", self.totals, ".csv", ".parquet")
+        files = [f.resolve() for f in (self.trace, self.read.meter_log, self.out, self.totals) if f]
         require(
-            path.suffix.lower() in suffixes and not path.is_dir(),
-            f"{name}={path} is no {' or '.join(suffixes)} file. Give one.",
+            all(files.count(file.resolve()) == 1 for file in (self.out, self.totals) if file),
+            "out= or totals= would overwrite another file of this command. Give each its own.",
         )
-        folder = next(parent for parent in path.resolve().parents if parent.exists())
+
+
+@dataclass
+class ServeSettings(Sensing):
+    """Export this machine's estimated power to Prometheus."""
+
+    host: str = setting("127.0.0.1", "The address to listen on.", "::1")
+    port: int = setting(9464, "The port. 0 takes any that is free.", "9500", within=(0, 65535))
+    pids: list[int] = setting(
+        [], "The processes to follow, with their descendants. Empty: every JVM.", "[812,977]"
+    )
+    drift_window: float = setting(
+        300, "Seconds over which model and meter are compared.", "60", within=(0.05, 86_400)
+    )
+    drift_limit: float = setting(
+        0.1, "The energy error that is drift: 10% is drift_limit=0.1.", "0.05", within=(0.001, 0.99)
+    )
+    record: Path | None = setting(None, "A .csv file to which each row is added.", "rows.csv")
+    seconds: float | None = setting(None, "Stop after this long.", "3600", within=(0.05, 1e9))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(self.host, "host is empty. Give an address, such as 127.0.0.1.")
         require(
-            folder.is_dir() and os.access(folder, os.W_OK),
-            f"Cannot write {path}. Give a file in a folder that you can write to.",
+            self.drift_window >= self.interval,
+            f"drift_window={self.drift_window} is out of range: it is shorter than a row.",
         )
+        writable("record", self.record, ".csv")
 
 
-def is_folder(out: Path) -> bool:
-    return out.is_dir() or not out.suffix
+COMMANDS: dict[str, type[Base]] = {
+    "measure": MeasureSettings,
+    "predict": PredictSettings,
+    "serve": ServeSettings,
+}

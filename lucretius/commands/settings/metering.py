@@ -1,9 +1,10 @@
 """The group `meter`."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from lucretius.commands.settings.base import setting
 from lucretius.errors import require
 
 
@@ -11,14 +12,16 @@ from lucretius.errors import require
 class Metering:
     """`kind` names a module of `collection/meters`, whose `open_meter` gets the other fields."""
 
-    kind: str = "auto"
-    scope: str | None = None  # what the watts cover: package+dram, platform or wall
-    device: str | None = None  # which sensor or chassis, where there are several
-    root: Path | None = None  # where sysfs is mounted
-    command: list[str] | None = None
-    url: str | None = None
-    certificate: Path | None = None  # to trust for `url`
-    options: dict[str, Any] = field(default_factory=dict)  # any others that a meter takes
+    kind: str = setting("auto", "The kind of meter.", "rapl")
+    scope: str | None = setting(
+        None, "What the watts cover: package, package+dram, platform or wall.", "wall"
+    )
+    device: str | None = setting(None, "Which sensor or chassis, if there are several.", "Chassis1")
+    root: Path | None = setting(None, "The folder that holds the host's sys and proc.", "/host")
+    command: list[str] | None = setting(None, "The program to ask for watts.", "[read-plug,rack4]")
+    url: str | None = setting(None, "The address of a BMC.", "https://bmc.example")
+    certificate: Path | None = setting(None, "A PEM file to trust for meter.url.", "bmc.pem")
+    options: dict[str, Any] = setting({}, "Any other settings that a meter takes.", "{every:2}")
 
     def __post_init__(self) -> None:
         require(

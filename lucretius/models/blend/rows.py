@@ -16,16 +16,16 @@ def root(values: Array, power: float) -> Array:
 
 @dataclass(frozen=True)
 class Rows:
-    moments: Array  # by row, moment and feature
+    lagged: Array  # by row, projection and feature
     taught: Array  # the teacher's estimate, as a level. 0 with no teacher
 
     @cached_property
     def straight(self) -> Array:
-        return root(self.moments, STRAIGHT)
+        return root(self.lagged, STRAIGHT)
 
     @cached_property
     def curved(self) -> Array:
-        return root(self.moments, CURVED)
+        return root(self.lagged, CURVED)
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ TINY = 1e-9
 
 
 @dataclass(frozen=True)
-class Trial:
+class Stacking:
     misses: Array  # by held-out row and candidate
     weight: Array  # by held-out row, summing to 1
     iterations: int

@@ -5,22 +5,26 @@ from typing import Self
 
 import numpy as np
 
-from lucretius.models.family import Array, Lesson
-from lucretius.models.landmarks import even_sample
+from lucretius.models.family import Array, TrainingSet
+from lucretius.models.reference import even_sample
 
 MOST_ROWS = 20_000
 PIECE_ROWS = 60
 ITERATION_FOLDS, WORKLOAD_FOLDS = 8, 4
 
 
-def sample(lesson: Lesson, seed: int) -> Array:
+def sample(training: TrainingSet, seed: int) -> Array:
     """About `MOST_ROWS` row numbers at most, even among workloads. Short iterations stay whole."""
-    order = np.argsort(lesson.iteration, kind="stable")
-    turn = np.arange(len(order)) - np.searchsorted(lesson.iteration[order], lesson.iteration[order])
+    order = np.argsort(training.iteration, kind="stable")
+    turn = np.arange(len(order)) - np.searchsorted(
+        training.iteration[order], training.iteration[order]
+    )
     starts = turn % PIECE_ROWS == 0
     piece = np.cumsum(starts) - 1
     count = -(-starts.sum() * MOST_ROWS // len(order))
-    return np.sort(order[np.isin(piece, even_sample(lesson.workload[order][starts], count, seed))])
+    return np.sort(
+        order[np.isin(piece, even_sample(training.workload[order][starts], count, seed))]
+    )
 
 
 def even_weights(workload: Array) -> Array:
@@ -39,18 +43,18 @@ class Folds:
     workloads: int
 
     @classmethod
-    def of(cls, lesson: Lesson, seed: int) -> Self:
+    def of(cls, training: TrainingSet, seed: int) -> Self:
         first, second = (
             [folds == fold for fold in np.unique(folds) if folds.any()]
             for folds in (
-                lesson.folds(ITERATION_FOLDS, seed),
-                replace(lesson, iteration=lesson.workload, workload=0 * lesson.workload).folds(
-                    WORKLOAD_FOLDS, seed
-                ),
+                training.folds(ITERATION_FOLDS, seed),
+                replace(
+                    training, iteration=training.workload, workload=0 * training.workload
+                ).folds(WORKLOAD_FOLDS, seed),
             )
         )
-        held = np.array(first + second, bool).reshape(-1, len(lesson.power))
-        counts = (len(np.unique(labels)) for labels in (lesson.iteration, lesson.workload))
+        held = np.array(first + second, bool).reshape(-1, len(training.power))
+        counts = (len(np.unique(labels)) for labels in (training.iteration, training.workload))
         return cls(held, np.arange(len(held)) >= len(first), *counts)
 
     def by_iteration(self, fits: Array) -> Array:

@@ -12,19 +12,19 @@ import pandas as pd
 from lucretius.errors import require
 from lucretius.models.blend import recent, validation
 from lucretius.models.blend.forest import Forest
-from lucretius.models.blend.lens import Lens
-from lucretius.models.blend.process import Process
+from lucretius.models.blend.gaussian_process import GaussianProcess
+from lucretius.models.blend.prior import Prior
 from lucretius.models.blend.rows import Rows, Task
-from lucretius.models.blend.shares import Trial
+from lucretius.models.blend.shares import Stacking
 from lucretius.models.families._settings import Seed
-from lucretius.models.family import Array, Family, Inputs, Lesson
-from lucretius.models.landmarks import chunks, even_sample
+from lucretius.models.family import Array, Family, Inputs, TrainingSet
+from lucretius.models.reference import chunks, even_sample
 from lucretius.traces.table import BLOCK_ROWS
 
 POINTS = 500  # of each Gaussian process
 HEADROOM = 3.0  # a feature is cut off at this many times its 99th percentile
 MARGINS = np.array([-0.05, 0.1])  # how far a level may go beyond those seen
-Candidate = Process | Forest
+Candidate = GaussianProcess | Forest
 
 
 class Auto(Family):
@@ -46,21 +46,21 @@ class Auto(Family):
     def fit(self, X: pd.DataFrame, y: Array) -> Self:
         rows = np.arange(len(X))
         inputs = Inputs(tuple(X), np.asarray(X, float))
-        self.learn(Lesson(inputs, np.asarray(y, float), 0 * rows, rows // BLOCK_ROWS))
+        self.learn(TrainingSet(inputs, np.asarray(y, float), 0 * rows, rows // BLOCK_ROWS))
         return self
 
     def predict(self, X: pd.DataFrame) -> Array:
         return self.watts(Inputs(tuple(X), np.asarray(X, float)))
 
-    def learn(self, lesson: Lesson) -> Array:
-        require((lesson.power > 0).all(), "auto needs power above 0. Drop the other rows.")
-        chosen = validation.sample(lesson, self.seed)
-        sample = lesson.take(chosen)
-        self.step_ = np.array(recent.usual_step(lesson.inputs.times))
+    def learn(self, training: TrainingSet) -> Array:
+        require((training.power > 0).all(), "auto needs power above 0. Drop the other rows.")
+        chosen = validation.sample(training, self.seed)
+        sample = training.take(chosen)
+        self.step_ = np.array(recent.usual_step(training.inputs.times))
         self.ceilings_ = _ceilings(sample.inputs, sample.examples or sample.inputs)
         folds = validation.Folds.of(sample, self.seed)
         task = Task(
-            self._rows(lesson.inputs, self._earlier(lesson.inputs)[chosen]),
+            self._rows(training.inputs, self._earlier(training.inputs)[chosen]),
             np.log(sample.power),
             validation.even_weights(sample.workload),
             folds.held,
@@ -70,10 +70,10 @@ class Auto(Family):
         fitted, self.limits_ = self._fitted(task, sample)
 
         fits = np.stack([fits for _, fits in fitted.values()], axis=-1).clip(*self.limits_.T)
-        self.shares_, gain = Trial.of(task, folds, fits).verdict()
+        self.shares_, gain = Stacking.of(task, folds, fits).verdict()
         self.names_, self.gain_ = np.array(list(fitted)), np.array(gain)
         self.candidates = {name: fitted[name][0] for name in fitted if self.shares[name]}
-        held_out = np.full(len(lesson.power), np.nan)
+        held_out = np.full(len(training.power), np.nan)
         held_out[chosen] = np.exp(folds.by_iteration(fits @ self.shares_))
         return held_out
 
@@ -98,32 +98,34 @@ class Auto(Family):
         self.candidates = {}
         for name in (name for name, share in self.shares.items() if share):
             arrays = {k.partition(".")[2]: v for k, v in state.items() if k.startswith(f"{name}.")}
-            self.candidates[name] = (Forest if name.endswith("forest") else Process)(**arrays)
+            self.candidates[name] = (Forest if name.endswith("forest") else GaussianProcess)(
+                **arrays
+            )
 
     def _earlier(self, inputs: Inputs) -> Array:
         return recent.earlier_rows(len(inputs.values), inputs.times, float(self.step_))
 
     def _rows(self, inputs: Inputs, earlier: Array) -> Rows:
         taught = np.ones(len(earlier)) if inputs.taught is None else inputs.taught[earlier[:, 0]]
-        moments = inputs.values[earlier].clip(-self.ceilings_, self.ceilings_)
-        return Rows(moments, np.log(taught.clip(1e-6, 1e30)))
+        lagged = inputs.values[earlier].clip(-self.ceilings_, self.ceilings_)
+        return Rows(lagged, np.log(taught.clip(1e-6, 1e30)))
 
     def _fitted(
-        self, task: Task, lesson: Lesson
+        self, task: Task, training: TrainingSet
     ) -> tuple[dict[str, tuple[Candidate, Array]], Array]:
         """Each candidate with its held-out levels, and the limits of its level."""
         fitted: dict[str, tuple[Candidate, Array]] = {
-            "process": Process.fit(task, Lens.own(task)),
+            "process": GaussianProcess.fit(task, Prior.own(task)),
             "forest": Forest.fit(task, trust=0.0),
         }
         low, high = task.level.min(), task.level.max()
         limits = [(low, high)] * 2
-        if lesson.inputs.taught is not None:
-            examples = lesson.examples or lesson.inputs.take(task.points)
+        if training.inputs.taught is not None:
+            examples = training.examples or training.inputs.take(task.points)
             known = self._rows(examples, np.arange(len(examples.values))[:, None])
-            lens = Lens.guided(task, known.moments[:, 0], known.taught)
-            fitted["guided_process"] = Process.fit(task, lens)
-            fitted["residual_process"] = Process.fit(task, lens.trusting(), doubt=6.0)
+            prior = Prior.guided(task, known.lagged[:, 0], known.taught)
+            fitted["guided_process"] = GaussianProcess.fit(task, prior)
+            fitted["residual_process"] = GaussianProcess.fit(task, prior.trusting(), doubt=6.0)
             fitted["residual_forest"] = Forest.fit(task, trust=1.0)
             # The new machine may span as much as the teacher's did, whatever the rows show.
             span = known.taught.max() - np.quantile(known.taught, 0.01)

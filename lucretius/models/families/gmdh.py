@@ -88,16 +88,16 @@ class Gmdh(Scaled):
     def _least_squares(self, signals: Array, wiring: Array, target: Array) -> tuple[Array, Array]:
         """Each neuron's weights, and its sum of squared errors."""
         size = comb(self.inputs + self.degree, self.degree)
-        gram, moment = np.zeros((len(wiring), size, size)), np.zeros((len(wiring), size))
+        gram, projection = np.zeros((len(wiring), size, size)), np.zeros((len(wiring), size))
         for rows in gen_batches(len(target), BATCH_ROWS):
             block = np.ascontiguousarray(signals[:, rows])
             for neurons in gen_batches(len(wiring), BATCH_CELLS // (size * block.shape[1]) + 1):
                 terms = self._terms(block, wiring[neurons])
                 gram[neurons] += terms @ terms.mT
-                moment[neurons] += terms @ target[rows]
+                projection[neurons] += terms @ target[rows]
         ridge = 1e-9 * (gram + 1) * np.eye(size)  # for constant and collinear inputs
-        weights = np.linalg.solve(gram + ridge, moment[..., None])[..., 0]
-        return weights, target @ target - (weights * moment).sum(axis=1)
+        weights = np.linalg.solve(gram + ridge, projection[..., None])[..., 0]
+        return weights, target @ target - (weights * projection).sum(axis=1)
 
     def _fire(self, signals: Array, wiring: Array, weights: Array) -> Array:
         """Outputs are bounded at each layer, since the degree multiplies from one to the next."""

@@ -36,7 +36,7 @@ class Design:
         return [family.set_params(**known) for family in tried]
 
 
-class Node:
+class NodeStudy:
     def __init__(self, rows: pd.DataFrame, design: Design) -> None:
         self.rows, self.design = rows, design
         rngs = [np.random.default_rng([design.seed, repeat]) for repeat in range(design.repeats)]

@@ -14,7 +14,7 @@ from lucretius.models.cpu import named_cpu
 from lucretius.traces.provenance import Provenance
 from lucretius.traces.table import feature_names, training_rows
 from lucretius.training.comparison.features import correlations, loads
-from lucretius.training.comparison.node import Design, Node, Records
+from lucretius.training.comparison.node import Design, NodeStudy, Records
 from lucretius.training.comparison.splits import LEAST_WORKLOADS
 from lucretius.training.comparison.trials import scores
 
@@ -50,7 +50,7 @@ def compare(
     rows = {name: _usable(name, trace, design, max_rows) for name, trace in traces.items()}
     if len(scopes := sorted({Provenance.of(own).scope for own in rows.values()})) > 1:
         log.warning("The nodes' watts cover unlike parts of a machine: %s.", ", ".join(scopes))
-    nodes = {name: Node(rows[name], design) for name in rows}
+    nodes = {name: NodeStudy(rows[name], design) for name in rows}
     step, steps = count(1), len(nodes) * (len(design.families) + 1)
     for name, node in nodes.items():
         for done in node.evaluate():
@@ -105,7 +105,7 @@ def _described(nodes: Mapping[str, pd.DataFrame]) -> Records:
         }
 
 
-def _moves(nodes: Mapping[str, Node]) -> Records:
+def _moves(nodes: Mapping[str, NodeStudy]) -> Records:
     """§6.3: the fit ratio is how far a moved model's estimates are from those of the node's own."""
     for source, name in permutations(nodes, 2):
         node = nodes[name]

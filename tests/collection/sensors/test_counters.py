@@ -25,6 +25,7 @@ import json, os, subprocess, sys
 from lucretius.collection.sensors import backend_problem, open_sensors
 if not os.geteuid():
     os.setgid({NOBODY}), os.setuid({NOBODY})
+del os.environ["LUCRETIUS_NO_PROBES"]  # an ordinary user can load none
 with open_sensors(["os", "hsperf"]) as sensors:
     jvm = sensors.launch(sys.argv[1:], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
     jvm.stdout.readline(), sensors.read(), jvm.stdin.write(b"!"), jvm.stdout.readline()

@@ -6,7 +6,7 @@ import yaml
 
 from lucretius.collection.workloads.jdk import Jdk, find_jdk
 from lucretius.collection.workloads.recipes import BUNDLED, Java, command
-from lucretius.commands.launch import ROOT
+from lucretius.commands.compose import ROOT
 from lucretius.errors import LucretiusError
 from tests.collection.support import JDK, needs_java
 

@@ -38,7 +38,7 @@ def port_command(model: str, here: Provenance, trace: str | None = None) -> str:
     return shlex.join(words)
 
 
-class Trust:
+class PlatformCheck:
     """Warns once of each platform that is not the model's. `name` is its folder or URI."""
 
     def __init__(self, name: str, trained: Provenance) -> None:

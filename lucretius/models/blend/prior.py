@@ -9,7 +9,7 @@ from lucretius.models.blend.forest import importances
 from lucretius.models.blend.rows import CURVED, STRAIGHT, Rows, Task, root
 from lucretius.models.family import Array
 
-MOMENTS = np.array([[1], [0.3], [0.3]])  # the weight of a row, and of the two before it
+LAG_WEIGHTS = np.array([[1], [0.3], [0.3]])  # the weight of a row, and of the two before it
 EVEN_ROWS = 50  # with this many, what the rows show counts as much as all features being alike
 STRAY = 10.0  # how fast a feature loses its say as it leaves the teacher's range
 RIDGE = 4.0  # so heavy that the trend rests on many features, and survives a shift in one
@@ -19,7 +19,7 @@ CURVE = 0.4  # the inverse of the kernel's length, in standard deviations
 
 
 @dataclass(frozen=True)
-class Lens:
+class Prior:
     line_scales: Array  # by feature. Larger allows a steeper slope
     curve_scales: Array  # by feature. Larger allows a sharper bend
     trend: Array  # by feature: the slopes to expect
@@ -28,7 +28,7 @@ class Lens:
     @classmethod
     def own(cls, task: Task) -> Self:
         """From the rows alone."""
-        values = task.rows.moments[task.points, 0]
+        values = task.rows.lagged[task.points, 0]
         relevance = importances(root(values, STRAIGHT), task.level[task.points], task.seed)
         relevance = relevance + EVEN_ROWS / len(task.level) / len(relevance)
         return cls(*_scales(OWN_LINES, relevance, values), np.zeros(len(relevance)), np.array(0.0))
@@ -36,7 +36,7 @@ class Lens:
     @classmethod
     def guided(cls, task: Task, examples: Array, levels: Array) -> Self:
         """From the teacher's levels at its own landmarks, smoothed to a line."""
-        values = task.rows.moments[task.points, 0]
+        values = task.rows.lagged[task.points, 0]
         known = root(examples, STRAIGHT)
         centre, unit = known.mean(axis=0), _inverse_spread(known)
         known, new = (known - centre) * unit, (root(values, STRAIGHT) - centre) * unit
@@ -61,12 +61,12 @@ class Lens:
 
     def lines(self, rows: Rows) -> Array:
         """The columns in which the level is taken to be linear."""
-        own = (rows.straight * (self.line_scales * MOMENTS)).reshape(len(rows.taught), -1)
-        return np.column_stack([own, STEEPNESS * (rows.straight @ self.trend) * MOMENTS.T])
+        own = (rows.straight * (self.line_scales * LAG_WEIGHTS)).reshape(len(rows.taught), -1)
+        return np.column_stack([own, STEEPNESS * (rows.straight @ self.trend) * LAG_WEIGHTS.T])
 
     def places(self, rows: Rows) -> Array:
         """The space in which near rows are taken to draw like power."""
-        return np.reshape(rows.curved * (self.curve_scales * MOMENTS), (len(rows.taught), -1))
+        return np.reshape(rows.curved * (self.curve_scales * LAG_WEIGHTS), (len(rows.taught), -1))
 
 
 def _scales(lines: float, relevance: Array, *samples: Array) -> tuple[Array, Array]:

@@ -6,9 +6,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from lucretius.models.family import Array, Lesson
+from lucretius.models.family import Array, TrainingSet
 
-LANDMARKS = 1000
+REFERENCE_ROWS = 1000
 NEIGHBOURS = 12
 CHUNK_ROWS = 512
 
@@ -44,18 +44,18 @@ class Surroundings(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Landmarks:
+class ReferenceSet:
     values: Array
     centre: Array
     spread: Array
 
     @classmethod
-    def of(cls, lesson: Lesson, seed: int) -> tuple[Self, Array]:
+    def of(cls, training: TrainingSet, seed: int) -> tuple[Self, Array]:
         """The landmarks, and the rows that they are."""
-        rows = even_sample(lesson.workload, LANDMARKS, seed)
-        roots = compress(lesson.inputs.values[rows])
+        rows = even_sample(training.workload, REFERENCE_ROWS, seed)
+        roots = compress(training.inputs.values[rows])
         spread = np.where(np.ptp(roots, axis=0) > 0, roots.std(axis=0), 1)
-        return cls(lesson.inputs.values[rows], roots.mean(axis=0), spread), rows
+        return cls(training.inputs.values[rows], roots.mean(axis=0), spread), rows
 
     def around(self, values: Array, groups: tuple[Array, Array] | None = None) -> Surroundings:
         """`groups` labels the rows and the landmarks, and keeps each row from its own group's."""

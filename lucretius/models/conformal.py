@@ -10,7 +10,7 @@ import numpy as np
 
 from lucretius.errors import require
 from lucretius.models.family import Array
-from lucretius.models.landmarks import Surroundings
+from lucretius.models.reference import Surroundings
 
 MAX_SCORES = 10_000
 NEAR, FAR = 0.05, 4.0  # standard deviations: rows are no easier closer in, nor harder further out
@@ -18,7 +18,7 @@ GROWTH, LOCALITY = 0.45, 0.55  # the powers of distance and of nearby misses by 
 
 
 @dataclass(frozen=True)
-class Calibration:
+class ConformalIntervals:
     """Scores are held-out errors, each divided by its row's difficulty, in rising order."""
 
     row_scores: Array

@@ -10,10 +10,10 @@ from typing import Self
 import numpy as np
 from scipy import linalg
 
-from lucretius.models.blend.lens import Lens
+from lucretius.models.blend.prior import Prior
 from lucretius.models.blend.rows import Rows, Task
 from lucretius.models.family import Array
-from lucretius.models.landmarks import distances
+from lucretius.models.reference import distances
 
 NOISE = 0.06  # its variance, as a share of the exponential kernel's
 JITTER = 1e-4  # keeps equal points apart
@@ -22,42 +22,44 @@ SOFT = 0.3  # a row that is hit exactly weighs 1 / SOFT times as much as the usu
 
 
 @dataclass(frozen=True)
-class Process(Lens):
+class GaussianProcess(Prior):
     points: Array
     bumps: Array  # a height for each point
-    slopes: Array  # one for each of the lens's lines
+    slopes: Array  # one for each of the prior's lines
     constant: Array
 
     @classmethod
-    def fit(cls, task: Task, lens: Lens, doubt: float = 1.0) -> tuple[Self, Array]:
+    def fit(cls, task: Task, prior: Prior, doubt: float = 1.0) -> tuple[Self, Array]:
         """The process, and each fold's estimates of the rows that it holds out.
 
-        `doubt` multiplies the noise, which keeps the process nearer to what the lens expects.
+        `doubt` multiplies the noise, which keeps the process nearer to what the prior expects.
         """
         noise = NOISE * doubt
-        places, lines = lens.places(task.rows), lens.lines(task.rows)
+        places, lines = prior.places(task.rows), prior.lines(task.rows)
         points, centre = places[task.points], lines.mean(axis=0)
         factor = linalg.cholesky(_kernel(points, points) + JITTER * np.eye(len(points)), lower=True)
         near = linalg.solve_triangular(factor, _kernel(places, points).T, lower=True).T
         design = np.column_stack([near, lines - centre, np.full(len(lines), CONSTANT)])
-        expected = lens.expected(task.rows)
+        expected = prior.expected(task.rows)
         offset = np.mean(task.level - expected)
         target = task.level - expected - offset
 
-        gram, moment = _normal(design, target, task.weight)
+        gram, projection = _normal(design, target, task.weight)
         fits = np.full(task.held.shape, np.nan)
         for fold, held in enumerate(task.held):
-            own_gram, own_moment = _normal(design[held], target[held], task.weight[held])
-            fits[fold, held] = design[held] @ _ridge(gram - own_gram, moment - own_moment, noise)
+            own_gram, own_projection = _normal(design[held], target[held], task.weight[held])
+            fits[fold, held] = design[held] @ _ridge(
+                gram - own_gram, projection - own_projection, noise
+            )
 
         # Weighing rows by the inverse of their miss steers squares towards absolute error. The
         # folds go without it: the misses come from all rows, and would give away those held out.
-        miss = np.abs(target - design @ _ridge(gram, moment, noise))
+        miss = np.abs(target - design @ _ridge(gram, projection, noise))
         weight = task.weight / (SOFT + (1 - SOFT) * miss / max(miss.mean(), 1e-12))
-        gram, moment = _normal(design, target, weight)
-        heights, slopes, (constant,) = np.split(_ridge(gram, moment, noise), [len(points), -1])
+        gram, projection = _normal(design, target, weight)
+        heights, slopes, (constant,) = np.split(_ridge(gram, projection, noise), [len(points), -1])
         process = cls(
-            **vars(lens),
+            **vars(prior),
             points=points,
             bumps=linalg.solve_triangular(factor.T, heights),
             slopes=slopes,
@@ -80,8 +82,8 @@ def _normal(design: Array, target: Array, weight: Array) -> tuple[Array, Array]:
     return scaled.T @ scaled, design.T @ (weight * target)
 
 
-def _ridge(gram: Array, moment: Array, noise: float) -> Array:
+def _ridge(gram: Array, projection: Array, noise: float) -> Array:
     gram = gram.copy()
     gram.flat[:: len(gram) + 1] += noise
     factor = linalg.cho_factor(gram.T, lower=True, overwrite_a=True, check_finite=False)
-    return np.asarray(linalg.cho_solve(factor, moment, check_finite=False))
+    return np.asarray(linalg.cho_solve(factor, projection, check_finite=False))

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from lucretius.commands import launch, run
-from lucretius.serving.trust import GCS, JDKS, Drift, Trust, differences, port_command
+from lucretius.serving.checks import GCS, JDKS, Drift, PlatformCheck, differences, port_command
 from lucretius.traces.provenance import Provenance
 from tests.serving.support import HOSTILE
 
@@ -27,9 +27,9 @@ def test_only_what_both_sides_know_can_differ(here, parts):
 
 
 def test_each_difference_is_told_once_with_its_remedy(caplog):
-    trust = Trust("my model", TRAINED)
+    platform_check = PlatformCheck("my model", TRAINED)
     for gc in ("serial", "serial", "g1", "parallel"):
-        trust.check(Provenance(machine="muA", gc=gc, jdk="17"))
+        platform_check.check(Provenance(machine="muA", gc=gc, jdk="17"))
     first, second = caplog.messages
     assert "the GC is serial, not g1+zgc" in first
     assert second.endswith("lucretius run 'teacher=my model' machine=local gc=parallel jdk=17")
@@ -51,8 +51,8 @@ def test_the_command_shown_is_one_that_run_accepts(gc, jdk, tmp_path, monkeypatc
 
 
 def test_a_meter_of_another_scope_is_not_compared(caplog):
-    assert Trust("m", TRAINED).comparable("wall")
-    assert not Trust("m", TRAINED).comparable("package+dram")
+    assert PlatformCheck("m", TRAINED).comparable("wall")
+    assert not PlatformCheck("m", TRAINED).comparable("package+dram")
     assert "covers package+dram and the model wall" in caplog.text
 
 

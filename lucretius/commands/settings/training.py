@@ -1,0 +1,179 @@
+"""The settings of the commands that train models, and of `ui`, which shows their runs."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from lucretius.commands.settings.base import SEEDS, Base, existing, group, setting
+from lucretius.commands.settings.collection import Collection
+from lucretius.commands.settings.data import Data, ReadOptions
+from lucretius.commands.settings.platform import Gc, JdkChoice, Machine
+from lucretius.errors import require
+
+
+@dataclass
+class RunSettings(Collection):
+    """Port a power model to another machine, GC or JDK, or train a first one."""
+
+    data: Data = group(Data, "The data set that holds the named machines.", "cloudsuite")
+    source: Machine = group(Machine, "Where the teacher learns. none trains from scratch.", "muC")
+    source_gc: Gc = group(Gc, "The teacher's garbage collector.", "parallel")
+    source_jdk: JdkChoice = group(JdkChoice, "The teacher's JDK.", "17")
+    source_trace: Path | None = setting(None, "A recording of the source.", "old.csv", exists=True)
+    trace: Path | None = setting(None, "A recording of the destination.", "new.csv", exists=True)
+    read: ReadOptions = group(ReadOptions)
+    teacher: str | None = setting(
+        None, "A model folder or MLflow URI, in place of a source.", "old/model"
+    )
+    teacher_family: str | None = setting(
+        None, "The teacher's family. Unset: auto for student=auto, and otherwise xgb.", "lgbm"
+    )
+    student: dict[str, Any] = setting(
+        {}, "The model family. student.NAME=VALUE changes one of its settings.", "xgb"
+    )
+    band: float = setting(
+        0.02,
+        "How much more energy error than its teacher's a workload may keep: 2% is band=0.02.",
+        "0.01",
+        within=(0, 0.99),
+    )
+    max_iter: int = setting(256, "The most iterations of a workload.", "20", within=(1, 100_000))
+    budget: float | None = setting(
+        None, "Seconds of collection to spend, whatever the targets.", "600", within=(0.001, 1e9)
+    )
+    stopping: str | None = setting(
+        None, "The stopping rule: paper or evidence. Unset: evidence for student=auto.", "paper"
+    )
+    repeats: int = setting(1, "Draws of the paper's cross-validation.", "5", within=(1, 100))
+    holdout: float = setting(
+        0.3, "The share of a recording's iterations to hold out.", "0.5", within=(0.05, 0.9)
+    )
+    live_holdout: int = setting(
+        3, "Further iterations of each live workload to hold out.", "5", within=(1, 1000)
+    )
+    baselines: bool | None = setting(
+        None, "Train from scratch too, for the speed-ups. Unset: on a recording.", "false"
+    )
+    scratch_growth: float = setting(
+        0.3,
+        "The share by which a workload grows per round from scratch. 0 is the paper's step.",
+        "0",
+        within=(0, 1),
+    )
+    study: str | None = setting(None, "The name of a sweep.", "bands")
+    skip_same: bool = setting(False, "In a sweep, skip ports of a platform to itself.", "true")
+    register: str | None = setting(None, "A name for the model in MLflow's registry.", "web")
+    out: Path | None = setting(None, "The folder for results. Unset: under outputs/.", "ported")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.teacher and not re.match("(models|runs):/", self.teacher):
+            existing("teacher", Path(self.teacher))
+        require(
+            not (self.teacher and self.source_trace),
+            "teacher= and source_trace= both give the teacher. Keep one.",
+        )
+        require(
+            self.stopping in (None, "paper", "evidence"),
+            f"There is no stopping rule {self.stopping!r}. Choose paper or evidence.",
+        )
+        require("name" in self.student, "The student's YAML names no family. Add `name: xgb`.")
+        require(self.machine.name != "none", "machine=none has nothing to model. Name a machine.")
+        require(
+            self.source.name != "local",
+            "source=local has no recording. Train it first with machine=local source=none, "
+            "then give that model as teacher=.",
+        )
+        demo = self.data.name == "demo" and self.source.name != "none" and not self.source.trace
+        require(
+            not (self.live and demo)
+            or self.teacher
+            or self.source_trace
+            or self.meter.kind == "simulated",
+            "A demo teacher's watts are simulated, so it cannot teach this machine. "
+            "Give teacher= or source_trace=, or source=none to train a first model.",
+        )
+        require(
+            re.fullmatch(r"[^/:@%]+", self.register or "name"),
+            f"register={self.register} cannot stand in a model URI. Leave out / : @ and %.",
+        )
+
+    @property
+    def live(self) -> bool:
+        return self.machine.name == "local" and not (self.trace or self.machine.trace)
+
+    @property
+    def to_itself(self) -> bool:
+        source = (self.source, self.source_gc, self.source_jdk)
+        return source == (self.machine, self.gc, self.jdk)
+
+
+@dataclass
+class CompareSettings(Base):
+    """Compare model families on traces."""
+
+    trace: Path | None = setting(None, "A node's trace, or a folder of them.", "a.csv", exists=True)
+    traces: list[Path] = setting([], "Several nodes' traces.", "[a.csv,b.csv]", exists=True)
+    data: Data = group(Data, "Its machines are the nodes, if no trace is given.", "cloudsuite")
+    out: Path | None = setting(None, "The folder for results. Unset: under outputs/.", "compared")
+    families: list[str] | None = setting(
+        None, "The families to compare. Unset: all that can be fitted, except auto.", "[linear,gmm]"
+    )
+    repeats: int = setting(3, "Repeats of the shuffled split.", "1", within=(1, 1000))
+    search: int = setting(3, "The most settings to try for a family.", "1", within=(1, 100))
+    ablate: list[str] = setting(
+        ["linear", "gmm"], "The families to try on subsets of the features.", "[xgb]"
+    )
+    cpu: str = setting("", "The feature that is CPU use, or a sum. Unset: by name.", "user+system")
+    max_rows: int = setting(
+        50_000, "A node with more rows is sampled.", "10000", within=(20, 10_000_000)
+    )
+    seed: int = setting(0, "The same seed gives the same result.", "7", within=SEEDS)
+    read: ReadOptions = group(ReadOptions)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(self.families != [], "families is empty. Name some, as in families=[linear,gmm].")
+
+
+@dataclass
+class BudgetSettings(Base):
+    """Show how much destination data a port needs."""
+
+    source_trace: Path | None = setting(None, "A recording of the source.", "old.csv", exists=True)
+    trace: Path | None = setting(None, "A recording of the destination.", "new.csv", exists=True)
+    data: Data = group(Data, "Every pair of its machines, if no trace is given.", "cloudsuite")
+    budgets: list[str] = setting([], "Each is workloads x iterations of each.", "[3x2,allx4]")
+    repeats: int = setting(1, "Draws of each budget.", "3", within=(1, 1000))
+    warmup: int = setting(5, "Iterations of each JVM that are discarded.", "0", within=(0, 1000))
+    seed: int = setting(0, "The same seed gives the same result.", "7", within=SEEDS)
+    read: ReadOptions = group(ReadOptions)
+    out: Path | None = setting(None, "The folder for results. Unset: under outputs/.", "budgets")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(
+            bool(self.trace) == bool(self.source_trace),
+            "A port has two sides. Give both source_trace= and trace=, or neither.",
+        )
+        for budget in self.budgets or [""]:
+            require(
+                re.fullmatch(r"(all|[1-9][0-9]*)x[1-9][0-9]*", budget),
+                f"Cannot read the budget {budget!r}. Write workloads x iterations: 3x2 or allx4.",
+            )
+
+
+@dataclass
+class UiSettings(Base):
+    """Browse runs in MLflow."""
+
+    port: int = setting(5000, "The port to listen on, on loopback.", "5001", within=(1, 65535))
+
+
+COMMANDS: dict[str, type[Base]] = {
+    "run": RunSettings,
+    "compare": CompareSettings,
+    "budget": BudgetSettings,
+    "ui": UiSettings,
+}
