@@ -1,4 +1,8 @@
-"""The 23 JVM events of the Lucretius paper, and the column that each has in a trace."""
+"""The 23 JVM events of the Lucretius paper, by the names of their columns in a trace.
+
+A column is named after its HotSpot probe, but for one: a trace's `gc` names the collector, so the
+probe `gc` is counted in `gc_pauses`. A name from outside passes `column_of` once, on its way in.
+"""
 
 _PROBES = """
     thread__park thread__sleep gc vmops safepoint method__compile
@@ -7,5 +11,17 @@ _PROBES = """
     GetMethodID GetObjectArrayElement CallVoidMethod CallObjectMethod IsInstanceOf GetEnv Throw
     ReleaseIntArrayElements GetByteArrayElements
 """
-# A trace's own `gc` column names the collector.
-EVENT_COLUMNS = {event: event for event in _PROBES.split()} | {"gc": "gc_pauses"}
+
+
+def column_of(event: str) -> str:
+    """The column for an event's name, as a user, a probe or another tool spells it."""
+    return "gc_pauses" if event == "gc" else event
+
+
+def probe_of(column: str) -> str:
+    """The name that HotSpot gives to a column's probes."""
+    return "gc" if column == "gc_pauses" else column
+
+
+EVENTS = tuple(map(column_of, _PROBES.split()))
+EVENT_COLUMNS = {probe_of(column): column for column in EVENTS}  # by probe
