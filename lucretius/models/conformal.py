@@ -10,7 +10,7 @@ import numpy as np
 
 from lucretius.errors import require
 from lucretius.models.family import Array
-from lucretius.models.reference import Surroundings
+from lucretius.models.reference import Neighbours
 
 MAX_SCORES = 10_000
 NEAR, FAR = 0.05, 4.0  # standard deviations: rows are no easier closer in, nor harder further out
@@ -28,7 +28,7 @@ class ConformalIntervals:
 
     @classmethod
     def of(
-        cls, power: Array, held_out: Array, iteration: Array, around: Surroundings, landmarks: Array
+        cls, power: Array, held_out: Array, iteration: Array, around: Neighbours, landmarks: Array
     ) -> Self:
         """From rows with held-out watts. `landmarks` is the error at each, or NaN."""
         known = np.isfinite(around.distance)
@@ -43,7 +43,7 @@ class ConformalIntervals:
         reach = np.array(min(1.5 * np.quantile(around.distance[known], 0.95) + NEAR, FAR))
         return cls(_thinned(np.abs(miss) / difficulty), _thinned(np.abs(totals)), misses, reach)
 
-    def row_margin(self, watts: Array, around: Surroundings, level: float) -> Array:
+    def row_margin(self, watts: Array, around: Neighbours, level: float) -> Array:
         """Half the width of each row's interval, in watts."""
         needed, iterations = _needed(level), len(self.iteration_scores)
         require(len(self.row_scores) >= needed, _too_few(level, iterations))
@@ -51,16 +51,16 @@ class ConformalIntervals:
             _warn_once(f"The intervals are rough. {_too_few(level, iterations)}")
         return _quantile(self.row_scores, level) * _difficulty(watts, around, self.misses)
 
-    def run_margin(self, watts: Array, around: Surroundings, level: float) -> Array:
+    def run_margin(self, watts: Array, around: Neighbours, level: float) -> Array:
         """Each row's share of half the width of a run's interval, in watts."""
         iterations = len(self.iteration_scores)
         require(iterations >= _needed(level), _too_few(level, iterations))
         return _quantile(self.iteration_scores, level) * _difficulty(watts, around, self.misses)
 
 
-def _difficulty(watts: Array, around: Surroundings, misses: Array) -> Array:
+def _difficulty(watts: Array, around: Neighbours, misses: Array) -> Array:
     apart = np.minimum(around.distance, FAR) + NEAR
-    nearby = misses[around.neighbours].mean(axis=1)
+    nearby = misses[around.numbers].mean(axis=1)
     return np.asarray(np.maximum(watts, 1e-9) * apart**GROWTH * nearby**LOCALITY)
 
 

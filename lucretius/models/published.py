@@ -17,7 +17,7 @@ from lucretius.errors import LucretiusError, require
 from lucretius.models import families
 from lucretius.models.family import Array
 from lucretius.models.power_model import PowerModel
-from lucretius.traces.events import EVENT_COLUMNS
+from lucretius.traces.events import EVENTS, column_of
 from lucretius.traces.provenance import Provenance
 
 MODEL, RATIOS = "model.json", "ratios.csv"
@@ -74,13 +74,13 @@ def _model(
     try:
         booster = json.loads(file.read_bytes())
         learner = booster["learner"]
-        features = tuple(EVENT_COLUMNS.get(name, name) for name in learner["feature_names"])
+        features = tuple(column_of(name) for name in learner["feature_names"])
         learner.update(feature_names=[], feature_types=[], attributes={})
         params = learner["learner_model_param"]
         mean = sign * float(params["base_score"].strip("[]"))
         params["base_score"] = repr(mean)
         for tree in learner["gradient_booster"]["model"]["trees"]:
-            _rewrite(tree, sign, np.isin(features, list(EVENT_COLUMNS.values())))
+            _rewrite(tree, sign, np.isin(features, EVENTS))
         student.restore({"booster": np.frombuffer(json.dumps(booster).encode(), np.uint8)})
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise LucretiusError(

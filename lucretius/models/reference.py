@@ -38,9 +38,11 @@ def even_sample(workload: Array, count: int, seed: int) -> Array:
     return np.sort(order[np.argsort(turn, kind="stable")[:count]])
 
 
-class Surroundings(NamedTuple):
-    distance: Array  # from each row to the nearest landmark, in standard deviations per feature
-    neighbours: Array  # the numbers of each row's nearest few
+class Neighbours(NamedTuple):
+    distance: (
+        Array  # from each row to the nearest reference row, in standard deviations per feature
+    )
+    numbers: Array  # of each row's nearest few
 
 
 @dataclass(frozen=True)
@@ -51,14 +53,14 @@ class ReferenceSet:
 
     @classmethod
     def of(cls, training: TrainingSet, seed: int) -> tuple[Self, Array]:
-        """The landmarks, and the rows that they are."""
+        """The set, and the numbers of the training rows in it."""
         rows = even_sample(training.workload, REFERENCE_ROWS, seed)
         roots = compress(training.inputs.values[rows])
         spread = np.where(np.ptp(roots, axis=0) > 0, roots.std(axis=0), 1)
         return cls(training.inputs.values[rows], roots.mean(axis=0), spread), rows
 
-    def around(self, values: Array, groups: tuple[Array, Array] | None = None) -> Surroundings:
-        """`groups` labels the rows and the landmarks, and keeps each row from its own group's."""
+    def around(self, values: Array, groups: tuple[Array, Array] | None = None) -> Neighbours:
+        """`groups` labels the rows and ours, and keeps each row from those of its own group."""
         count = min(NEIGHBOURS, len(self.values))
         nearest, neighbours = np.empty(len(values)), np.empty((len(values), count), int)
         for part in chunks(len(values)):
@@ -69,7 +71,7 @@ class ReferenceSet:
             # Counts repeat, so ties are common, and rounding noise must not be what breaks them.
             ranks = np.round(apart, 5) + 1e-9 * np.arange(len(self.values))
             neighbours[part] = ranks.argpartition(count - 1, axis=1)[:, :count]
-        return Surroundings(nearest, neighbours)
+        return Neighbours(nearest, neighbours)
 
     @cached_property
     def _points(self) -> Array:

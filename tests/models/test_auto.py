@@ -36,9 +36,9 @@ def teacher(make_trace):
 def task():
     rng = np.random.default_rng(0)
     lagged = rng.random((60, 3, 4))
-    level = lagged[:, 0, 0] + np.sin(5 * lagged[:, 0, 1]) + rng.normal(0, 0.1, 60)
+    log_power = lagged[:, 0, 0] + np.sin(5 * lagged[:, 0, 1]) + rng.normal(0, 0.1, 60)
     held = np.arange(60) % 3 == np.arange(3)[:, None]
-    return Task(Rows(lagged, np.zeros(60)), level, np.ones(60), held, np.arange(60), seed=0)
+    return Task(Rows(lagged, np.zeros(60)), log_power, np.ones(60), held, np.arange(60), seed=0)
 
 
 @pytest.mark.parametrize(("idle", "gain", "most"), [(40, 1, 0.02), (70, 1.3, 0.06)])
@@ -127,22 +127,26 @@ def test_a_port_needs_no_more_than_a_row(teacher, make_trace, rows):
 
 def test_the_folds_of_a_process_are_exact_gaussian_process_regression(task):
     prior = Prior.own(task)
-    places, lines = prior.places(task.rows), prior.lines(task.rows)
+    kernel_inputs, lines = prior.kernel_inputs(task.rows), prior.lines(task.rows)
     lines -= lines.mean(axis=0)
-    kernel = np.exp(-cdist(places, places)) + lines @ lines.T + gaussian_process.CONSTANT**2
+    kernel = (
+        np.exp(-cdist(kernel_inputs, kernel_inputs))
+        + lines @ lines.T
+        + gaussian_process.CONSTANT**2
+    )
     _, fits = gaussian_process.GaussianProcess.fit(task, prior)
     for held, fit in zip(task.held, fits, strict=True):
         noisy = kernel[~held][:, ~held] + gaussian_process.NOISE * np.eye(40)
-        expected = kernel[held][:, ~held] @ np.linalg.solve(noisy, task.level[~held])
+        expected = kernel[held][:, ~held] @ np.linalg.solve(noisy, task.log_power[~held])
         np.testing.assert_allclose(fit[held], expected, atol=2e-3)
 
 
 def test_numpy_runs_the_trees_as_scikit_learn_does(task):
     X, rng = forest._table(task.rows, 0), np.random.RandomState(0)
-    trees = [forest._grow(X[:40], task.level[:40], task.weight[:40], rng) for _ in range(8)]
+    trees = [forest._grow(X[:40], task.log_power[:40], task.weight[:40], rng) for _ in range(8)]
     votes = np.sort([tree.predict(X)[:, 0] for tree in trees], axis=0)
     joined = forest.Forest(*forest._joined(trees), np.array(0.0))
-    np.testing.assert_allclose(joined.level(task.rows), votes[2:6].mean(axis=0), atol=1e-6)
+    np.testing.assert_allclose(joined.log_power(task.rows), votes[2:6].mean(axis=0), atol=1e-6)
 
 
 def test_a_long_trace_is_sampled_by_whole_iterations_and_small_workloads_are_kept():

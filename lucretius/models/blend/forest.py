@@ -1,4 +1,8 @@
-"""Extremely randomised trees (Geurts et al. 2006). scikit-learn grows them and NumPy runs them."""
+"""Extremely randomised trees (Geurts et al. 2006). scikit-learn grows them and NumPy runs them.
+
+They see each row's features, the change since the row before, and the teacher's estimate. Boosted
+trees with absolute loss did worse in their place, and added nothing beside them.
+"""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -25,7 +29,7 @@ class Forest:
     threshold: Array
     children: Array
     value: Array
-    trust: Array  # 1 if the trees learn the teacher's residual, 0 if they ignore the teacher
+    teacher_weight: Array  # 1 if the trees learn the teacher's residual, 0 if they ignore it
 
     def __post_init__(self) -> None:
         nodes = len(self.value)
@@ -35,39 +39,42 @@ class Forest:
             raise ValueError("a tree leads outside its nodes")
 
     @classmethod
-    def fit(cls, task: Task, trust: float) -> tuple[Self, Array]:
+    def fit(cls, task: Task, teacher_weight: float) -> tuple[Self, Array]:
         """The forest, and each fold's estimates of the rows that it holds out."""
-        X, base = _table(task.rows, trust), trust * task.rows.taught
-        target, rng = task.level - base, np.random.RandomState(task.seed)
+        X, base = _table(task.rows, teacher_weight), teacher_weight * task.rows.taught
+        target, rng = task.log_power - base, np.random.RandomState(task.seed)
         fits = np.full(task.held.shape, np.nan)
         for fold, held in enumerate(task.held):
             kept = X[~held], target[~held], task.weight[~held]
             trees = [_grow(*kept, rng) for _ in range(FOLD_TREES)]
             fits[fold, held] = _midmean(np.array([tree.predict(X[held])[:, 0] for tree in trees]))
         trees = [_grow(X, target, task.weight, rng) for _ in range(TREES)]
-        return cls(*_joined(trees), np.array(trust)), fits + base
+        return cls(*_joined(trees), np.array(teacher_weight)), fits + base
 
-    def level(self, rows: Rows) -> Array:
-        X = _table(rows, float(self.trust))
+    def log_power(self, rows: Rows) -> Array:
+        """Walks every row down every tree at once, one step of depth at a time."""
+        X = _table(rows, float(self.teacher_weight))
         cells, children = X.ravel(), self.children.ravel()
         starts = X.shape[1] * np.arange(len(X))
         nodes = np.repeat(self.roots[:, None], len(X), axis=1)
         for _ in range(DEPTH):
             right = cells.take(starts + self.feature.take(nodes)) > self.threshold.take(nodes)
             nodes = children.take(2 * nodes + right).astype(np.intp)
-        return np.asarray(_midmean(self.value[nodes]) + self.trust * rows.taught)
+        return np.asarray(_midmean(self.value[nodes]) + self.teacher_weight * rows.taught)
 
 
-def importances(values: Array, level: Array, seed: int) -> Array:
+def importances(values: Array, log_power: Array, seed: int) -> Array:
     """Each feature's share of the variance that trees explain."""
     rng, X = np.random.RandomState(seed), np.ascontiguousarray(values, np.float32)
-    trees = [_grow(X, level, np.ones(len(X)), rng) for _ in range(RANK_TREES)]
+    trees = [_grow(X, log_power, np.ones(len(X)), rng) for _ in range(RANK_TREES)]
     return np.asarray(np.mean([tree.compute_feature_importances() for tree in trees], axis=0))
 
 
-def _table(rows: Rows, trust: float) -> Array:
+def _table(rows: Rows, teacher_weight: float) -> Array:
     now, before = rows.straight[:, 0], rows.straight[:, 1]
-    return np.column_stack([now, now - before, trust * rows.taught]).astype(np.float32, order="C")
+    return np.column_stack([now, now - before, teacher_weight * rows.taught]).astype(
+        np.float32, order="C"
+    )
 
 
 def _midmean(votes: Array) -> Array:
@@ -89,6 +96,7 @@ def _grow(X: Array, target: Array, weight: Array, rng: np.random.RandomState) ->
 
 
 def _joined(trees: list[Any]) -> tuple[Array, Array, Array, Array, Array]:
+    """The trees end to end, as the first five fields of `Forest`."""
     sizes = [tree.node_count for tree in trees]
     roots = np.cumsum([0, *sizes[:-1]])
     feature, threshold, left, right, value = (

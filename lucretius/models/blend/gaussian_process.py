@@ -2,6 +2,7 @@
 
 It is fitted as ridge regression on Nyström features (Williams and Seeger 2001), which is exact
 while every row is a point. A fold then costs one subtraction and one solve.
+The kernel's lengths are fixed: on so few rows, choosing them by marginal likelihood did worse.
 """
 
 from dataclasses import dataclass
@@ -23,26 +24,28 @@ SOFT = 0.3  # a row that is hit exactly weighs 1 / SOFT times as much as the usu
 
 @dataclass(frozen=True)
 class GaussianProcess(Prior):
-    points: Array
-    bumps: Array  # a height for each point
+    points: Array  # the inducing points
+    dual_weights: Array  # of the exponential kernel, one for each point
     slopes: Array  # one for each of the prior's lines
     constant: Array
 
     @classmethod
-    def fit(cls, task: Task, prior: Prior, doubt: float = 1.0) -> tuple[Self, Array]:
+    def fit(cls, task: Task, prior: Prior, noise_factor: float = 1.0) -> tuple[Self, Array]:
         """The process, and each fold's estimates of the rows that it holds out.
 
-        `doubt` multiplies the noise, which keeps the process nearer to what the prior expects.
+        The design matrix has the kernel to each inducing point, whitened by their Cholesky factor,
+        then the linear terms, then a constant. A larger `noise_factor` keeps the process nearer
+        to what the prior expects.
         """
-        noise = NOISE * doubt
-        places, lines = prior.places(task.rows), prior.lines(task.rows)
-        points, centre = places[task.points], lines.mean(axis=0)
+        noise = NOISE * noise_factor
+        kernel_inputs, lines = prior.kernel_inputs(task.rows), prior.lines(task.rows)
+        points, centre = kernel_inputs[task.points], lines.mean(axis=0)
         factor = linalg.cholesky(_kernel(points, points) + JITTER * np.eye(len(points)), lower=True)
-        near = linalg.solve_triangular(factor, _kernel(places, points).T, lower=True).T
+        near = linalg.solve_triangular(factor, _kernel(kernel_inputs, points).T, lower=True).T
         design = np.column_stack([near, lines - centre, np.full(len(lines), CONSTANT)])
         expected = prior.expected(task.rows)
-        offset = np.mean(task.level - expected)
-        target = task.level - expected - offset
+        offset = np.mean(task.log_power - expected)
+        target = task.log_power - expected - offset
 
         gram, projection = _normal(design, target, task.weight)
         fits = np.full(task.held.shape, np.nan)
@@ -57,27 +60,28 @@ class GaussianProcess(Prior):
         miss = np.abs(target - design @ _ridge(gram, projection, noise))
         weight = task.weight / (SOFT + (1 - SOFT) * miss / max(miss.mean(), 1e-12))
         gram, projection = _normal(design, target, weight)
-        heights, slopes, (constant,) = np.split(_ridge(gram, projection, noise), [len(points), -1])
+        whitened, slopes, (constant,) = np.split(_ridge(gram, projection, noise), [len(points), -1])
         process = cls(
             **vars(prior),
             points=points,
-            bumps=linalg.solve_triangular(factor.T, heights),
+            dual_weights=linalg.solve_triangular(factor.T, whitened),
             slopes=slopes,
             constant=np.array(offset + CONSTANT * constant - centre @ slopes),
         )
         return process, fits + expected + offset
 
-    def level(self, rows: Rows) -> Array:
+    def log_power(self, rows: Rows) -> Array:
         line = self.expected(rows) + self.lines(rows) @ self.slopes + self.constant
-        return np.asarray(line + _kernel(self.places(rows), self.points) @ self.bumps)
+        return np.asarray(line + _kernel(self.kernel_inputs(rows), self.points) @ self.dual_weights)
 
 
-def _kernel(places: Array, points: Array) -> Array:
-    apart = distances(places, points)
+def _kernel(kernel_inputs: Array, points: Array) -> Array:
+    apart = distances(kernel_inputs, points)
     return np.asarray(np.exp(np.negative(apart, out=apart), out=apart))
 
 
 def _normal(design: Array, target: Array, weight: Array) -> tuple[Array, Array]:
+    """The two sides of the normal equations of weighted least squares. They add up over rows."""
     scaled = design * np.sqrt(weight)[:, None]
     return scaled.T @ scaled, design.T @ (weight * target)
 

@@ -16,8 +16,8 @@ def root(values: Array, power: float) -> Array:
 
 @dataclass(frozen=True)
 class Rows:
-    lagged: Array  # by row, projection and feature
-    taught: Array  # the teacher's estimate, as a level. 0 with no teacher
+    lagged: Array  # by row, lag and feature
+    taught: Array  # the teacher's estimate, as log power. 0 with no teacher
 
     @cached_property
     def straight(self) -> Array:
@@ -33,8 +33,8 @@ class Task:
     """What every candidate learns from."""
 
     rows: Rows
-    level: Array  # the logarithm of power, so that errors are relative
-    weight: Array  # which gives each workload an equal say. Its mean is 1
+    log_power: Array  # the logarithm of power, so that errors are relative
+    weight: Array  # which gives each workload an equal part. Its mean is 1
     held: Array  # by fold and row: whether the fold holds the row out
-    points: Array  # the numbers of a few rows, spread over the workloads
+    points: Array  # the inducing points: numbers of a few rows, spread over the workloads
     seed: int

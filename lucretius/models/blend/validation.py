@@ -28,14 +28,17 @@ def sample(training: TrainingSet, seed: int) -> Array:
 
 
 def even_weights(workload: Array) -> Array:
-    """Each workload gets an equal say, and the mean is 1."""
+    """Each workload gets an equal part, and the mean is 1."""
     weight = 1 / np.bincount(workload)[workload]
     return np.asarray(weight / weight.mean())
 
 
 @dataclass(frozen=True)
 class Folds:
-    """Folds of whole iterations, and then folds of whole workloads."""
+    """Folds of whole iterations, and then folds of whole workloads.
+
+    The second kind keeps a close teacher in the blend where few workloads were run.
+    """
 
     held: Array  # by fold and row
     of_workloads: Array  # by fold

@@ -1,9 +1,10 @@
 """A blend of candidates with and without the teacher, weighted by held-out error.
 
-Candidates estimate the `level`, which is the logarithm of power. See docs/porting.md.
+Candidates estimate the logarithm of power, so that errors are relative. See docs/families.md.
 """
 
 from collections.abc import Mapping
+from dataclasses import fields
 from typing import Self
 
 import numpy as np
@@ -16,14 +17,15 @@ from lucretius.models.blend.gaussian_process import GaussianProcess
 from lucretius.models.blend.prior import Prior
 from lucretius.models.blend.rows import Rows, Task
 from lucretius.models.blend.shares import Stacking
-from lucretius.models.families._settings import Seed
 from lucretius.models.family import Array, Family, Inputs, TrainingSet
+from lucretius.models.hyperparameters import Seed
 from lucretius.models.reference import chunks, even_sample
 from lucretius.traces.table import BLOCK_ROWS
 
 POINTS = 500  # of each Gaussian process
 HEADROOM = 3.0  # a feature is cut off at this many times its 99th percentile
-MARGINS = np.array([-0.05, 0.1])  # how far a level may go beyond those seen
+MARGINS = np.array([-0.05, 0.1])  # how far log power may go beyond what was seen
+SAVED_AS = {"teacher_weight": "trust", "dual_weights": "bumps"}  # the format's names for fields
 Candidate = GaussianProcess | Forest
 
 
@@ -70,7 +72,7 @@ class Auto(Family):
         fitted, self.limits_ = self._fitted(task, sample)
 
         fits = np.stack([fits for _, fits in fitted.values()], axis=-1).clip(*self.limits_.T)
-        self.shares_, gain = Stacking.of(task, folds, fits).verdict()
+        self.shares_, gain = Stacking.of(task, folds, fits).solve()
         self.names_, self.gain_ = np.array(list(fitted)), np.array(gain)
         self.candidates = {name: fitted[name][0] for name in fitted if self.shares[name]}
         held_out = np.full(len(training.power), np.nan)
@@ -78,17 +80,17 @@ class Auto(Family):
         return held_out
 
     def watts(self, inputs: Inputs) -> Array:
-        earlier, level = self._earlier(inputs), np.zeros(len(inputs.values))
-        for part in chunks(len(level)):
+        earlier, log_power = self._earlier(inputs), np.zeros(len(inputs.values))
+        for part in chunks(len(log_power)):
             rows = self._rows(inputs, earlier[part])
             for (name, share), limits in zip(self.shares.items(), self.limits_, strict=True):
                 if share:
-                    level[part] += share * self.candidates[name].level(rows).clip(*limits)
-        return np.exp(level)
+                    log_power[part] += share * self.candidates[name].log_power(rows).clip(*limits)
+        return np.exp(log_power)
 
     def state(self) -> dict[str, Array]:
         return super().state() | {
-            f"{name}.{key}": array
+            f"{name}.{SAVED_AS.get(key, key)}": array
             for name, candidate in self.candidates.items()
             for key, array in vars(candidate).items()
         }
@@ -97,10 +99,9 @@ class Auto(Family):
         super().restore(state)
         self.candidates = {}
         for name in (name for name, share in self.shares.items() if share):
-            arrays = {k.partition(".")[2]: v for k, v in state.items() if k.startswith(f"{name}.")}
-            self.candidates[name] = (Forest if name.endswith("forest") else GaussianProcess)(
-                **arrays
-            )
+            kind = Forest if name.endswith("forest") else GaussianProcess
+            keys = (field.name for field in fields(kind))
+            self.candidates[name] = kind(*(state[f"{name}.{SAVED_AS.get(k, k)}"] for k in keys))
 
     def _earlier(self, inputs: Inputs) -> Array:
         return recent.earlier_rows(len(inputs.values), inputs.times, float(self.step_))
@@ -113,20 +114,22 @@ class Auto(Family):
     def _fitted(
         self, task: Task, training: TrainingSet
     ) -> tuple[dict[str, tuple[Candidate, Array]], Array]:
-        """Each candidate with its held-out levels, and the limits of its level."""
+        """Each candidate with its held-out estimates, and the limits of its log power."""
         fitted: dict[str, tuple[Candidate, Array]] = {
             "process": GaussianProcess.fit(task, Prior.own(task)),
-            "forest": Forest.fit(task, trust=0.0),
+            "forest": Forest.fit(task, teacher_weight=0.0),
         }
-        low, high = task.level.min(), task.level.max()
+        low, high = task.log_power.min(), task.log_power.max()
         limits = [(low, high)] * 2
         if training.inputs.taught is not None:
             examples = training.examples or training.inputs.take(task.points)
             known = self._rows(examples, np.arange(len(examples.values))[:, None])
             prior = Prior.guided(task, known.lagged[:, 0], known.taught)
             fitted["guided_process"] = GaussianProcess.fit(task, prior)
-            fitted["residual_process"] = GaussianProcess.fit(task, prior.trusting(), doubt=6.0)
-            fitted["residual_forest"] = Forest.fit(task, trust=1.0)
+            fitted["residual_process"] = GaussianProcess.fit(
+                task, prior.residual(), noise_factor=6.0
+            )
+            fitted["residual_forest"] = Forest.fit(task, teacher_weight=1.0)
             # The new machine may span as much as the teacher's did, whatever the rows show.
             span = known.taught.max() - np.quantile(known.taught, 0.01)
             limits += [(min(low, high - span), max(high, low + span))] * 3

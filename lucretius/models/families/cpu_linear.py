@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from lucretius.models.cpu import cpu_mask
-from lucretius.models.families._settings import Penalty, Seed
 from lucretius.models.families.linear import Linear
 from lucretius.models.family import Array
+from lucretius.models.hyperparameters import Penalty, Seed
 
 
 class CpuLinear(Linear):

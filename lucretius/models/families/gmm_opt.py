@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from lucretius.models.cpu import cpu_mask, named_cpu
-from lucretius.models.families._settings import Count, Seed
 from lucretius.models.families.gmm import Clusters, Gmm, Variance
 from lucretius.models.family import Array
+from lucretius.models.hyperparameters import Count, Seed
 
 FIFTHS = np.arange(1, 5) / 5
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from lucretius.models.families._boosters import checked_lightgbm
-from lucretius.models.families._settings import Count, Rate, Seed
 from lucretius.models.family import Array, Family
+from lucretius.models.hyperparameters import Count, Rate, Seed
 
 
 class Lgbm(Family):

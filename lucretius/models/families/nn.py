@@ -6,10 +6,11 @@ from types import ModuleType
 from typing import Annotated, Any, Literal
 
 import numpy as np
+from pydantic import Field
 
 from lucretius.models.families._network import Network, Optimiser
-from lucretius.models.families._settings import Count, Rate, Seed
 from lucretius.models.family import Array
+from lucretius.models.hyperparameters import Count, Rate, Seed
 
 ACTIVATIONS: dict[str, Callable[[Any, ModuleType], Any]] = {
     "relu": lambda x, xp: x.clip(min=0) if xp is np else x.relu(),
@@ -27,7 +28,7 @@ class Nn(Network):
     def __init__(
         self,
         depth: Annotated[int, 1, 200] = 3,
-        widths: Sequence[Annotated[int, 1, 1024]] = (48,),
+        widths: Annotated[Sequence[Annotated[int, 1, 1024]], Field(min_length=1)] = (48,),
         activation: Literal["relu", "tanh", "silu"] = "relu",
         optimiser: Optimiser = "adam",
         learning_rate: Rate = 0.01,

@@ -8,8 +8,8 @@ import pandas as pd
 import xgboost
 
 from lucretius.models.families._boosters import checked_xgboost
-from lucretius.models.families._settings import Count, Rate, Seed
 from lucretius.models.family import Array, Family
+from lucretius.models.hyperparameters import Count, Rate, Seed
 
 
 class Xgb(Family):

@@ -192,16 +192,16 @@ def test_without_a_cpu_feature_the_stand_in_is_named_once(caplog):
     [
         ("forest", {}, "no model family 'forest'"),
         ("gmm", {"depth": 3}, "gmm has no setting 'depth'"),
-        ("xgb", {"trees": 0}, "trees=0. Give a whole number from 1 to 10000"),
-        ("nn", {"depth": 2.5}, "depth=2.5. Give a whole number"),
+        ("xgb", {"trees": 0}, "trees=0. Input should be greater than or equal to 1"),
+        ("nn", {"depth": 2.5}, "depth=2.5. Input should be a valid integer"),
         ("nn", {"depth": True}, "depth=True"),
-        ("nn", {"widths": 64}, "Give a list in [brackets], each item a whole number"),
+        ("nn", {"widths": 64}, "widths=64. Input should be in [brackets]"),
         ("nn", {"widths": []}, "widths=[]"),
         ("nn", {"widths": [8, 0]}, "widths=[8, 0]"),
-        ("nn", {"activation": "step"}, "Give one of relu, tanh, silu"),
+        ("nn", {"activation": "step"}, "should be 'relu', 'tanh' or 'silu'"),
         ("lgbm", {"learning_rate": float("nan")}, "learning_rate=nan"),
-        ("linear", {"regularisation": "much"}, "Give a number from"),
-        ("gmm_opt", {"cpu": 3}, "Give text"),
+        ("linear", {"regularisation": "much"}, "should be a valid number"),
+        ("gmm_opt", {"cpu": 3}, "should be a valid string"),
     ],
 )
 def test_a_bad_setting_is_refused_with_the_remedy(name, settings, message):
