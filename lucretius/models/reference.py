@@ -19,7 +19,12 @@ def compress(values: Array) -> Array:
 
 
 def distances(rows: Array, others: Array) -> Array:
-    """Euclidean, from each of `rows` to each of `others`."""
+    """Euclidean, from each of `rows` to each of `others`, as |a|² - 2ab + |b|².
+
+    Both are centred first: a large common offset would leave only rounding noise of that sum.
+    """
+    centre = others.mean(axis=0)
+    rows, others = rows - centre, others - centre
     squares = rows @ (-2 * others.T)
     squares += np.einsum("ij,ij->i", rows, rows)[:, None]
     squares += np.einsum("ij,ij->i", others, others)

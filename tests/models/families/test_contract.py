@@ -100,3 +100,11 @@ def test_its_yaml_gives_every_setting_and_its_default(name):
 def test_the_settings_to_search_are_valid_and_distinct(name):
     candidates = [repr(family) for family in families.candidates(name)]
     assert len(set(candidates)) == len(candidates)
+
+
+@pytest.mark.parametrize("offset", [1.7e9, 1e15, -1e30])
+def test_a_column_with_a_large_offset_does_no_harm(name, offset, make_trace):
+    trace = make_trace(iterations=3)
+    X = trace[["cpu", "disk"]].assign(free=offset + max(1, abs(offset) * 1e-13) * trace["jitter"])
+    watts = fitted(name, X, trace["power"]).predict(X)
+    assert np.mean(np.abs(watts / trace["power"] - 1)) < 0.06
