@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from lucretius.errors import require
+from lucretius.models.default import default_model as default_model
+from lucretius.models.from_hardware import from_hardware as from_hardware
 from lucretius.models.power_model import PowerModel
 from lucretius.models.published import is_published, load_published
 from lucretius.serving.checks import PlatformCheck

@@ -13,13 +13,17 @@ from threadpoolctl import ThreadpoolController
 from lucretius.errors import LucretiusError, require
 from lucretius.models import families
 from lucretius.models.conformal import ConformalIntervals
-from lucretius.models.family import Array, Family, Inputs, TrainingSet
+from lucretius.models.curve import LoadCurve
+from lucretius.models.family import Family
+from lucretius.models.from_hardware import with_readings
+from lucretius.models.inputs import Array, Inputs, TrainingSet
 from lucretius.models.power_model import PowerModel, read_inputs, require_features
 from lucretius.models.reference import ReferenceSet
 from lucretius.traces.provenance import SIMULATED, Provenance
 from lucretius.traces.table import ITERATION, as_frame, feature_names, training_rows
 
 FOLDS = 4
+READINGS = 30  # fewer rows than this cannot be cross-validated, so they only bend a load curve
 
 
 def train(trace: pd.DataFrame, student: str | Family = "auto", seed: int = 0) -> PowerModel:
@@ -30,7 +34,10 @@ def train(trace: pd.DataFrame, student: str | Family = "auto", seed: int = 0) ->
 def transfer(
     teacher: PowerModel | None, trace: pd.DataFrame, student: str | Family = "auto", seed: int = 0
 ) -> PowerModel:
-    """The teacher, ported to the trace's machine. Only the teacher's features are used."""
+    """The teacher, ported to the trace's machine.
+
+    Only the teacher's features are used, unless it is a load curve, which has but one.
+    """
     family = families.make(student) if isinstance(student, str) else clone(student)
     require(
         teacher is None or isinstance(teacher, PowerModel),
@@ -39,9 +46,19 @@ def transfer(
     trace = as_frame(trace)
     if teacher:
         require_features(trace, teacher.features)
-        trace = trace.drop(columns=list(set(feature_names(trace)) - set(teacher.features)))
+        unused = set(feature_names(trace)) - set(student_features(teacher, trace))
+        trace = trace.drop(columns=list(unused))
     rows = training_rows(trace.replace([np.inf, -np.inf], np.nan))
+    if teacher and isinstance(teacher.student, LoadCurve) and len(rows) < READINGS:
+        return with_readings(teacher, rows)
     return validated(teacher, rows, family.set_params(seed=seed))[0]
+
+
+def student_features(teacher: PowerModel | None, trace: pd.DataFrame) -> tuple[str, ...]:
+    """The features from which a student of this teacher learns."""
+    if teacher is None or isinstance(teacher.student, LoadCurve):
+        return tuple(feature_names(trace))
+    return teacher.features
 
 
 def fit(teacher: PowerModel | None, rows: pd.DataFrame, family: Family) -> PowerModel:
@@ -75,7 +92,8 @@ def validated(
 
 
 def _training_set(teacher: PowerModel | None, rows: pd.DataFrame) -> TrainingSet:
-    features = teacher.features if teacher else tuple(feature_names(rows))
+    features = student_features(teacher, rows)
+    require_features(rows, teacher.features if teacher else ())
     inputs, whole = read_inputs(rows, features)
     require(whole.all(), "Some rows lack a finite value for a feature. Drop those rows.")
     examples = None

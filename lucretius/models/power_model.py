@@ -2,18 +2,22 @@
 
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from lucretius.errors import LucretiusError, require
-from lucretius.models import families, storage
+from lucretius.models import storage
 from lucretius.models.conformal import ConformalIntervals
-from lucretius.models.family import Array, Family, Inputs
+from lucretius.models.curve import LoadCurve
+from lucretius.models.inputs import Array, Inputs
 from lucretius.models.reference import ReferenceSet
 from lucretius.traces.provenance import Provenance
 from lucretius.traces.table import as_frame, as_trace
+
+if TYPE_CHECKING:  # a load curve does without scikit-learn, which is slow to import
+    from lucretius.models.family import Family
 
 LARGEST = 1e30  # tree libraries work in 32-bit floats
 
@@ -28,13 +32,22 @@ class Estimate(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class PowerModel:
     features: tuple[str, ...]
-    student: Family
+    student: "Family | LoadCurve"
     teacher: "PowerModel | None" = field(repr=False)
     provenance: Provenance
     errors: dict[str, float] = field(default_factory=dict)  # by workload: the next port's targets
     idle_watts: float = 0.0  # the lowest steady power that it was trained on
     landmarks: ReferenceSet | None = field(default=None, repr=False)
     calibration: ConformalIntervals | None = field(default=None, repr=False)
+    notes: tuple[str, ...] = ()  # what was assumed, for whoever is shown its watts
+
+    @property
+    def rung(self) -> str:
+        """How much it knows of its machine: `hardware`, `readings`, `calibrated` or `ported`."""
+        if isinstance(self.student, LoadCurve):
+            return "readings" if self.teacher else "hardware"
+        learned = self.teacher and not isinstance(self.teacher.student, LoadCurve)
+        return "ported" if learned else "calibrated"
 
     @property
     def history(self) -> int:
@@ -63,8 +76,12 @@ class PowerModel:
 
     def estimate(self, frame: pd.DataFrame, level: float = 0.9) -> Estimate:
         """`predict`, `predict_interval` and `unfamiliar` in one pass."""
-        landmarks, calibration = self._calibrated()
         inputs, whole = read_inputs(frame, self.features)
+        if isinstance(self.student, LoadCurve):
+            bounded = self._watts(inputs), *self.student.row_bounds(inputs, level)
+            watts, low, high = (_spread(part, whole) for part in bounded)
+            return Estimate(watts, low, high, ~whole)
+        landmarks, calibration = self._calibrated()
         watts, around = self._watts(inputs), landmarks.around(inputs.values)
         margin = calibration.row_margin(watts, around, level)
         parts = watts, np.maximum(watts - margin, 0), watts + margin, around.distance
@@ -73,18 +90,23 @@ class PowerModel:
 
     def energy_interval(self, frame: pd.DataFrame, level: float = 0.9) -> tuple[float, float]:
         """Low and high joules of the frame as one run, or NaN if a value is missing."""
-        landmarks, calibration = self._calibrated()
         inputs, whole = read_inputs(frame, self.features)
+        seconds = as_trace(frame)["duration"].to_numpy(float)
+        if isinstance(self.student, LoadCurve):
+            bounds = self.student.energy_bounds(inputs, seconds[whole], level)
+            return bounds if whole.all() else (np.nan, np.nan)
+        landmarks, calibration = self._calibrated()
         watts = self._watts(inputs)
         margin = calibration.run_margin(watts, landmarks.around(inputs.values), level)
-        seconds = as_trace(frame)["duration"].to_numpy(float)
         low, high = (_spread(bound, whole) @ seconds for bound in (watts - margin, watts + margin))
         return float(np.maximum(low, 0)), float(high)
 
     def unfamiliar(self, frame: pd.DataFrame) -> Array:
         """Whether each row is unlike any that the model was trained on, or lacks a value."""
-        landmarks, calibration = self._calibrated()
         inputs, whole = read_inputs(frame, self.features)
+        if isinstance(self.student, LoadCurve):  # it knows every load, as well as its range says
+            return ~whole
+        landmarks, calibration = self._calibrated()
         return ~(_spread(landmarks.around(inputs.values).distance, whole) <= calibration.reach)
 
     def teach(self, inputs: Inputs) -> Inputs:
@@ -140,6 +162,7 @@ class PowerModel:
             "provenance": asdict(self.provenance),
             "errors": {str(w): float(e) for w, e in self.errors.items() if np.isfinite(e)},
             "idle_watts": self.idle_watts,
+            "notes": self.notes,
         }
         parts = {
             "student": self.student.state(),
@@ -156,18 +179,27 @@ class PowerModel:
         for name, array in chain[0].arrays.items():
             part, _, key = name.partition(".")
             parts[part][key] = array
-        student = families.make(facts["family"], **facts["params"])
-        student.restore(parts["student"])
         return cls(
             tuple(facts["features"]),
-            student,
+            _restored(facts, parts["student"]),
             cls._from_saved(chain[1:]) if chain[1:] else None,
             Provenance(**facts["provenance"]),
             dict(facts["errors"]),
             float(facts["idle_watts"]),
             ReferenceSet(**parts["landmarks"]) if parts["landmarks"] else None,
             ConformalIntervals(**parts["calibration"]) if parts["calibration"] else None,
+            tuple(facts.get("notes", ())),
         )
+
+
+def _restored(facts: dict[str, Any], state: dict[str, Array]) -> "Family | LoadCurve":
+    if facts["family"] == LoadCurve.name:
+        return LoadCurve.restored(state)
+    from lucretius.models import families
+
+    student = families.make(facts["family"], **facts["params"])
+    student.restore(state)
+    return student
 
 
 def require_features(frame: pd.DataFrame, features: tuple[str, ...]) -> None:
@@ -175,7 +207,7 @@ def require_features(frame: pd.DataFrame, features: tuple[str, ...]) -> None:
     require(
         not missing,
         f"The model needs features that the data lacks: {missing}. "
-        "SavedModel them too, or use a model trained without them.",
+        "Record them too, or use a model trained without them.",
     )
 
 

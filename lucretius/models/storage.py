@@ -14,7 +14,7 @@ import numpy as np
 
 from lucretius.errors import LucretiusError, require
 from lucretius.files import previous_version, replacing
-from lucretius.models.family import Array
+from lucretius.models.inputs import Array
 
 FORMAT_VERSION = 1
 MANIFEST, ARRAYS, TEACHER = "manifest.json", "arrays.npz", "teacher"

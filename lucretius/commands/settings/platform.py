@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from lucretius.commands.settings.base import setting
+from lucretius.footprint import Tariff
 
 
 @dataclass
@@ -53,3 +54,21 @@ class HardwareFacts:
 
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if value is not None}
+
+
+@dataclass
+class TariffFacts:
+    """The fields of `Tariff`. Nothing is fetched, and nothing is assumed."""
+
+    grams_per_kwh: float | None = setting(
+        None, "The grid's carbon intensity, in grams of CO2e per kWh.", "380", within=(0, 5000)
+    )
+    price_per_kwh: float | None = setting(
+        None, "The price of one kWh, in your own currency.", "0.24", within=(0, 1e6)
+    )
+    pue: float | None = setting(
+        None, "The building's power usage effectiveness. Unset: none counts.", "1.4", within=(1, 10)
+    )
+
+    def tariff(self) -> Tariff:
+        return Tariff(**asdict(self))

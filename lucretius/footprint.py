@@ -1,0 +1,36 @@
+"""Carbon and cost of energy, from figures that the user gives."""
+
+import math
+from dataclasses import dataclass
+
+JOULES_PER_KWH = 3.6e6
+
+
+@dataclass(frozen=True)
+class Tariff:
+    grams_per_kwh: float | None = None
+    price_per_kwh: float | None = None
+    pue: float | None = None
+
+    def of(self, joules: float, suffix: str = "") -> dict[str, float]:
+        """`carbon_grams` and `cost`, each only if its rate is known, with `suffix` on the key."""
+        kwh = joules * (self.pue or 1) / JOULES_PER_KWH
+        rates = {"carbon_grams": self.grams_per_kwh, "cost": self.price_per_kwh}
+        return {name + suffix: kwh * rate for name, rate in rates.items() if rate is not None}
+
+    def between(self, joules: float, low: float, high: float) -> dict[str, float]:
+        return self.of(joules) | self.of(low, "_low") | self.of(high, "_high")
+
+    def describe(self, joules: float) -> str:
+        """Such as `0.21 g CO2e and a cost of 0.00013, at a PUE of 1.4`. Empty with no rate."""
+        forms = {"carbon_grams": "{} g CO2e", "cost": "a cost of {}"}
+        parts = [forms[name].format(figure(value)) for name, value in self.of(joules).items()]
+        building = f"at a PUE of {self.pue:g}" if self.pue else "without the building's overhead"
+        return f"{' and '.join(parts)}, {building}" if parts else ""
+
+
+def figure(value: float) -> str:
+    """At least three significant digits, and no exponent: 12,346, 12.3 or 0.0000123."""
+    if not math.isfinite(value) or not value:
+        return f"{value:g}"
+    return f"{value:,.{max(0, 2 - math.floor(math.log10(abs(value))))}f}"

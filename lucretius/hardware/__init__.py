@@ -1,0 +1,1 @@
+"""What a machine is, and the power curve that follows from that."""

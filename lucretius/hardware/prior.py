@@ -1,0 +1,84 @@
+"""From a machine's description to its power curve.
+
+Watts are the host's rated watts, which are its TDP and its memory's, times a curve for the scope.
+experiments/fit_hardware.py fits that curve and how far machines differ from it.
+"""
+
+import json
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lucretius.hardware.curve import LOADS, ROOTS, Curve
+from lucretius.hardware.facts import PACKAGE, Hardware
+from lucretius.hardware.host import Host
+from lucretius.hardware.processors import UNKNOWN
+
+FITTED = Path(__file__).with_name("fitted.json")
+Constants = dict[str, Any]
+
+# Deviations of log watts that no data here can fit. They are judgements, made on the wide side.
+GUESSED = {"sockets": 0.3, "cores": 0.15, "threads": 0.05, "memory_gb": 0.05}
+UNKNOWN_KIND, NOT_A_SERVER = 0.5, 0.3
+UNKNOWN_SHARE = 0.25  # a VM's part of a host whose threads were guessed
+STATED = 0.01  # idle or peak watts that the user gave
+
+
+@cache
+def fitted() -> Constants:
+    return dict(json.loads(FITTED.read_text()))
+
+
+def rated_watts(host: Host, scope: str, constants: Constants) -> float:
+    memory = 0 if scope == PACKAGE else constants["watts_per_gb"] * host.memory_gb
+    return float(host.sockets * host.tdp_watts + memory)
+
+
+def power_curve(known: Hardware, constants: Constants) -> tuple[Curve, Host]:
+    """The curve of the machine, or of its part of the host, and the host that was assumed."""
+    host, scope = Host.of(known, constants["tdp_exponent"]), constants["scopes"][known.scope]
+    spread, scatter = (np.interp(ROOTS, [0, 1], scope[name]) for name in ("spread", "scatter"))
+    correlation = np.exp(-np.abs(ROOTS[:, None] - ROOTS) / constants["correlation_length"])
+    mean = np.log(scope["curve"]) + np.log(rated_watts(host, known.scope, constants))
+    curve = Curve(mean, np.outer(spread, spread) * correlation, scatter)
+
+    doubts = GUESSED | {"tdp_watts": constants["tdp_deviation"]}
+    unknowns = [doubts[name] for name in host.assumed(known)]
+    if host.kind is UNKNOWN:
+        unknowns.append(UNKNOWN_KIND if known.tdp_watts is None else NOT_A_SERVER)
+    elif not host.kind.server:
+        unknowns.append(NOT_A_SERVER)
+    curve = _between_stated_watts(curve.widened(float(np.linalg.norm(unknowns))), known)
+    if known.vcpus is not None and known.vcpus < host.threads:
+        curve = _part_of(curve, known.vcpus / host.threads)
+        curve = curve.widened(UNKNOWN_SHARE) if known.threads is None else curve
+    return curve, host
+
+
+def _between_stated_watts(curve: Curve, known: Hardware) -> Curve:
+    ends = {0.0: known.idle_watts, 1.0: known.peak_watts}
+    stated = {load: watts for load, watts in ends.items() if watts is not None}
+    if not stated:
+        return curve
+    load, watts = np.array(list(stated.items())).T
+    after = curve.given(load, watts, np.full(len(load), STATED))
+    # The ends are exactly as stated, and between them the curve keeps its usual shape.
+    usual, moved = curve.watts(LOADS), after.watts(LOADS)
+    idle = known.idle_watts or min(moved[0], 0.9 * moved[-1])
+    peak = known.peak_watts or max(moved[-1], idle / 0.9)
+    shape = (usual - usual[0]) / (usual[-1] - usual[0])
+    return replace(after, mean=np.log(idle + (peak - idle) * shape))
+
+
+def _part_of(host: Curve, share: float) -> Curve:
+    """A guest claims its share of a host whose other guests are as busy as itself.
+
+    Were they busier, its watts would rise in a straight line from its share of idle power to its
+    share of the peak. It cannot see them, so that line is one deviation away.
+    """
+    watts = host.watts(LOADS)
+    line = watts[0] + (watts[-1] - watts[0]) * LOADS
+    return replace(host, mean=host.mean + np.log(share)).widened(np.log(line / watts))
