@@ -2,7 +2,7 @@
 
 from itertools import permutations
 
-from lucretius.commands.recordings import CREDITS, from_file, recordings_of, with_features
+from lucretius.commands.recordings import CREDITS, from_file, recordings_of
 from lucretius.commands.settings.base import as_plain, out_folder
 from lucretius.commands.settings.training import BudgetSettings
 from lucretius.commands.terminal import note, say, show_table
@@ -14,6 +14,7 @@ from lucretius.traces.table import feature_names
 from lucretius.tracking.runs import tracked
 from lucretius.tracking.store import open_store
 from lucretius.training.budgets import Budget, error_by_budget
+from lucretius.training.sides import with_features
 
 
 def main(settings: BudgetSettings) -> None:

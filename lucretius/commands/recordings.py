@@ -1,6 +1,5 @@
 """From the settings that name a machine to its recording."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,10 +12,10 @@ from lucretius.commands.reading import read
 from lucretius.commands.settings.data import Data, ReadOptions
 from lucretius.commands.settings.platform import Gc, JdkChoice, Machine
 from lucretius.errors import require
-from lucretius.models.power_model import require_features
 from lucretius.traces.datasets import cloudsuite, published
 from lucretius.traces.provenance import UNKNOWN, Provenance
 from lucretius.traces.table import feature_names
+from lucretius.training.sides import with_features
 
 CREDITS = {"cloudsuite": cloudsuite.CREDIT, "published": published.CREDIT}
 DEMO_SEED = 0  # the demo is one fixed data set, whatever the run's seed
@@ -63,12 +62,6 @@ def recordings_of(data: Data) -> dict[str, pd.DataFrame]:
         name: recording(data, _built_in(name), Gc("g1"), JdkChoice(), ReadOptions())
         for name in data.machines
     }
-
-
-def with_features(trace: pd.DataFrame, features: Sequence[str]) -> pd.DataFrame:
-    """With just the teacher's features, so that training from scratch has no more than the port."""
-    require_features(trace, tuple(features))
-    return trace.drop(columns=[name for name in feature_names(trace) if name not in features])
 
 
 def _built_in(name: str) -> Machine:

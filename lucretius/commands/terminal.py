@@ -1,7 +1,15 @@
 """Printing. Users' text is never read as markup or as terminal codes."""
 
+import logging
 import re
+import shutil
 import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+FIRST_PAUSE, LONGEST_PAUSE = 15.0, 600.0  # seconds between lines of progress in a log
+_ERASE = "\r\x1b[K"
 
 
 def plain(text: object) -> str:
@@ -15,7 +23,46 @@ def say(text: str) -> None:
 
 def note(text: str) -> None:
     """Progress or a warning, on standard error."""
-    sys.stderr.write(plain(text) + "\n")  # in one piece, since stages run side by side
+    erase = _ERASE * sys.stderr.isatty()
+    sys.stderr.write(f"{erase}{plain(text)}\n")  # in one piece, since stages run side by side
+
+
+@contextmanager
+def progress_display(
+    silent: bool = False, clock: Callable[[], float] = time.monotonic
+) -> Iterator[Callable[[str, str], None]]:
+    """Gives `progress(stage, detail)`. A terminal gets one line, which each call replaces.
+
+    A pipe or a log gets the first line of each stage, and later ones ever more rarely.
+    """
+    in_place = sys.stderr.isatty() and not silent
+    stages: set[str] = set()
+    last, pause = clock(), FIRST_PAUSE
+
+    def progress(stage: str, detail: str) -> None:
+        nonlocal last, pause
+        line = " ".join(plain(f"{stage}: {detail}").split())
+        if in_place:
+            width = shutil.get_terminal_size().columns - 1
+            sys.stderr.write(f"{_ERASE}{line[:width]}\r")
+        elif not silent and (stage not in stages or clock() - last >= pause):
+            note(line)
+            last, pause = clock(), min(pause * (2 if stage in stages else 1), LONGEST_PAUSE)
+            stages.add(stage)
+
+    def erase(_: object = None) -> bool:
+        sys.stderr.write(_ERASE * in_place)
+        return True
+
+    handlers = list(logging.root.handlers)
+    for handler in handlers:  # so that a warning is not written over the line
+        handler.addFilter(erase)
+    try:
+        yield progress
+    finally:
+        erase()
+        for handler in handlers:
+            handler.removeFilter(erase)
 
 
 def show_table(header: list[str], rows: list[list[str]]) -> None:

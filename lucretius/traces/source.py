@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import pandas as pd
 
@@ -17,6 +17,7 @@ class WorkloadEnded(Exception):
     """A workload can give no more iterations. The message says why."""
 
 
+@runtime_checkable
 class Source(Protocol):
     @property
     def workloads(self) -> Sequence[str]: ...

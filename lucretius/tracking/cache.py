@@ -1,71 +1,101 @@
 """Teachers and baselines are computed once, kept as runs of their own, and found again by key."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 import mlflow
 import numpy
+import pandas as pd
 import sklearn
 import xgboost
 
 from lucretius.errors import LucretiusError
-from lucretius.models.power_model import PowerModel
 from lucretius.tracking.models import load_logged, log_model
 from lucretius.tracking.runs import Run, tracked
 from lucretius.tracking.store import open_store
-from lucretius.training.evaluation import Baseline
+from lucretius.training.baselines import Baseline, Key, Teacher
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Kind(Generic[T]):
-    name: str
-    keep: Callable[[Run, T], object]
-    fetch: Callable[[str], T]  # from a run's id
-
-
-TEACHER: Kind[PowerModel] = Kind(
-    "teacher", log_model, lambda run_id: load_logged(f"runs:/{run_id}/model")
-)
-BASELINE: Kind[Baseline] = Kind(
-    "baseline",
-    lambda run, baseline: run.call("log_dict", asdict(baseline), "baseline.json"),
-    lambda run_id: Baseline(**mlflow.artifacts.load_dict(f"runs:/{run_id}/baseline.json")),
-)
-
-
-def shared(
-    user: Run,
-    role: str,
-    kind: Kind[T],
-    name: str,
-    inputs: dict[str, str],
-    compute: Callable[[], T],
-) -> tuple[T, bool]:
-    """What `compute` gives for these inputs, and whether it was reused. `user` gets a link to it.
+class StoreCache:
+    """The cache of `port` for one run, which gets a link to each result that it uses.
 
     They have an experiment of their own, which keeps the runs table to what people asked for.
     """
-    key = hashlib.sha256(repr([_code(), kind.name, inputs]).encode()).hexdigest()[:24]
-    with user.store.lock(key):
-        if found := _find(user, kind, key):
-            user.link(role, found[1])
-            return found[0], True
-        value = compute()
-        with user.guarded():
-            with tracked(open_store(shared=True), f"{kind.name}: {name}", kind.name) as run:
-                run.log_settings(inputs)
-                run.log_values({"key": key, "power_source": inputs["power_source"]})
-                run.describe(f"Shared by every run with the same data and settings: {name}.")
-                kind.keep(run, value)
-            user.link(role, run.client.get_run(run.id).info)
-        return value, False
+
+    user: Run
+    progress: Callable[[str, str], None] = lambda stage, detail: None
+
+    def teacher(self, key: Key, train: Callable[[], Teacher]) -> Teacher:
+        return self._shared("teacher", key, train, _log_teacher, _load_teacher)
+
+    def baseline(self, key: Key, train: Callable[[], Baseline]) -> Baseline:
+        return self._shared("baseline", key, train, _log_baseline, _load_baseline)
+
+    def _shared(
+        self,
+        kind: str,
+        key: Key,
+        train: Callable[[], T],
+        log: Callable[[Run, T], None],
+        load: Callable[[str], T],
+    ) -> T:
+        user = self.user
+        digest = hashlib.sha256(repr([_code(), kind, key.inputs]).encode()).hexdigest()[:24]
+        with user.store.lock(digest):
+            if found := _find(user, digest, load):
+                user.link(key.role, found[1])
+                self.progress(f"Reusing the {kind}", key.name)
+                return found[0]
+            value = train()
+            with user.guarded():
+                with tracked(open_store(shared=True), f"{kind}: {key.name}", kind) as run:
+                    run.log_settings(key.inputs)
+                    run.log_values({"key": digest, "power_source": key.inputs["power_source"]})
+                    run.describe(
+                        f"Shared by every run with the same data and settings: {key.name}."
+                    )
+                    log(run, value)
+                user.link(key.role, run.client.get_run(run.id).info)
+            return value
+
+
+def _log_teacher(run: Run, teacher: Teacher) -> None:
+    run.log_values(_error_metrics(teacher.model.errors))
+    run.call("log_dict", teacher.targets, "targets.json")
+    log_model(run, teacher.model)
+
+
+def _load_teacher(run_id: str) -> Teacher:
+    targets = mlflow.artifacts.load_dict(f"runs:/{run_id}/targets.json")
+    return Teacher(load_logged(f"runs:/{run_id}/model"), targets)
+
+
+def _log_baseline(run: Run, baseline: Baseline) -> None:
+    seconds = sum(baseline.seconds.values())
+    costs = {"collection_seconds": seconds, "fit_seconds": baseline.fit_seconds}
+    run.log_values(_error_metrics(baseline.errors) | costs)
+    run.call("log_dict", asdict(baseline), "baseline.json")
+
+
+def _load_baseline(run_id: str) -> Baseline:
+    return Baseline(**mlflow.artifacts.load_dict(f"runs:/{run_id}/baseline.json"))
+
+
+def _error_metrics(errors: Mapping[str, float]) -> dict[str, float]:
+    values = pd.Series(errors, dtype=float)
+    return {
+        "energy_error_median": values.median(),
+        "energy_error_mean": values.mean(),
+        "workloads": len(values),
+    }
 
 
 @cache
@@ -79,11 +109,13 @@ def _code() -> list[str | bytes]:
     return [file.read_bytes() for file in files] + [library.__version__ for library in libraries]
 
 
-def _find(user: Run, kind: Kind[T], key: str) -> tuple[T, mlflow.entities.RunInfo] | None:
+def _find(
+    user: Run, key: str, load: Callable[[str], T]
+) -> tuple[T, mlflow.entities.RunInfo] | None:
     with user.guarded():
         store = open_store(shared=True)
         wanted = f"tags.key = '{key}' and attributes.status = 'FINISHED'"
         for run in store.client.search_runs([store.experiment_id], wanted):
             with suppress(LucretiusError, mlflow.MlflowException, OSError):  # its files are gone
-                return kind.fetch(run.info.run_id), run.info
+                return load(run.info.run_id), run.info
     return None

@@ -48,7 +48,7 @@ class Training:
     fit_seconds: float  # of CPU, so that other load on the machine does not count
 
 
-Progress = Callable[[Round], None]
+OnRound = Callable[[Round], None]
 
 
 def quiet(_: Round) -> None:
@@ -60,7 +60,7 @@ def targeted_training(
     teacher: PowerModel | None,
     errors: Mapping[str, float],
     method: Method,
-    progress: Progress = quiet,
+    on_round: OnRound = quiet,
 ) -> Training:
     """Algorithm 2: run each workload until its error is within the band of its entry in `errors`.
 
@@ -82,7 +82,7 @@ def targeted_training(
         iterations = sum(map(len, collected.costs.values()))
         costs = (collected.seconds, fitting.seconds)
         rounds.append(Round(len(rounds) + 1, seen["error"], int(met.sum()), iterations, *costs))
-        progress(rounds[-1])
+        on_round(rounds[-1])
         if not _collect_more(collected, met, check, method):
             break
     collected.report_losses()
@@ -98,18 +98,18 @@ def overtraining(source: Source, method: Method) -> tuple[pd.DataFrame, Check]:
     return rows, method.rule.validate(None, rows, method.family, [method.seed])
 
 
-def minimal_training(recording: Recording, method: Method, progress: Progress = quiet) -> Training:
+def minimal_training(recording: Recording, method: Method, on_round: OnRound = quiet) -> Training:
     """Algorithm 4: from scratch to Algorithm 3's errors, with no band."""
     _, check = overtraining(Replay(recording, method.seed), method)
     source, exact = Replay(recording, method.seed), replace(method, band=0.0, budget=None)
-    return targeted_training(source, None, _errors(check), exact, progress)
+    return targeted_training(source, None, _errors(check), exact, on_round)
 
 
 def student_training(
-    source: Source, teacher: PowerModel | None, method: Method, progress: Progress = quiet
+    source: Source, teacher: PowerModel | None, method: Method, on_round: OnRound = quiet
 ) -> Training:
     """Algorithm 5: port the teacher, with its errors as targets. With none, the band alone is."""
-    return targeted_training(source, teacher, teacher.errors if teacher else {}, method, progress)
+    return targeted_training(source, teacher, teacher.errors if teacher else {}, method, on_round)
 
 
 def overtrained_model(recording: Recording, method: Method) -> PowerModel:

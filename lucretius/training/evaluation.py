@@ -3,8 +3,7 @@
 import logging
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,7 @@ import pandas as pd
 from lucretius.errors import LucretiusError
 from lucretius.models.power_model import PowerModel
 from lucretius.training.algorithms import Training
+from lucretius.training.baselines import Baseline
 from lucretius.training.importance import importances
 from lucretius.training.metrics import energy_errors, row_errors
 
@@ -20,33 +20,17 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Baseline:
-    """What training from scratch cost and reached, as plain data that runs can share."""
-
-    fit_seconds: float
-    seconds: dict[str, float]
-    iterations: dict[str, int]
-    errors: dict[str, float]  # held out
-
-    @classmethod
-    def of(cls, training: Training, held_out: pd.DataFrame) -> Self:
-        errors = energy_errors(held_out, training.model.predict(held_out))
-        costs = training.workloads
-        seconds, iterations = costs["seconds"].to_dict(), costs["iterations"].to_dict()
-        return cls(training.fit_seconds, seconds, iterations, errors.to_dict())
-
-    @property
-    def total_seconds(self) -> float:
-        return sum(self.seconds.values()) + self.fit_seconds
-
-
-@dataclass(frozen=True)
 class Port:
-    training: Training
-    held_out: pd.DataFrame  # with a column `predicted`
-    workloads: pd.DataFrame
-    importances: pd.DataFrame
+    """What `port` gives: above all the `model`, and the `metrics` of result.json."""
+
+    model: PowerModel
     metrics: dict[str, float | None]
+    training: Training = field(repr=False)
+    held_out: pd.DataFrame = field(repr=False)  # with a column `predicted`
+    workloads: pd.DataFrame = field(repr=False)
+    importances: pd.DataFrame = field(repr=False)
+    trace: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)  # held-out rows too
+    stage_seconds: dict[str, float] = field(default_factory=dict, repr=False)
 
 
 def evaluate(
@@ -73,11 +57,12 @@ def evaluate(
         for column in ("seconds", "iterations", "errors"):
             table[f"{name}_{column.replace('errors', 'error')}"] = getattr(baseline, column)
     port = Port(
+        model,
+        {},
         training,
         held_out[["workload", "iteration", "duration", "power"]].assign(predicted=watts),
         table,
         importances(model, training.rows, seed),
-        {},
     )
     return replace(port, metrics=_metrics(port, baselines) | _coverage(training, held_out))
 

@@ -6,7 +6,8 @@ import lucretius
 from lucretius.models import families
 from lucretius.traces.replay import Recording, Replay
 from lucretius.training.algorithms import Method, student_training
-from lucretius.training.evaluation import Baseline, evaluate
+from lucretius.training.baselines import Baseline
+from lucretius.training.evaluation import evaluate
 from lucretius.training.importance import importances, sampled_shap
 from lucretius.training.metrics import energy_errors, row_errors
 from lucretius.training.rules import PaperRule

@@ -1,0 +1,134 @@
+"""What a port starts from and is measured against: its teacher, and training from scratch.
+
+Many ports need the same ones, so each is asked of a cache, under all that it depends on.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Protocol, Self
+
+import pandas as pd
+
+from lucretius.models.power_model import PowerModel
+from lucretius.traces.provenance import Provenance
+from lucretius.traces.replay import Recording, Replay
+from lucretius.traces.table import digest
+from lucretius.training.algorithms import (
+    Method,
+    OnRound,
+    Training,
+    minimal_training,
+    overtrained_model,
+    targeted_training,
+)
+from lucretius.training.metrics import energy_errors
+from lucretius.training.rules import PaperRule
+
+
+@dataclass(frozen=True)
+class Teacher:
+    model: PowerModel
+    targets: dict[str, float]  # the error of each workload, which its port must come near
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """What training from scratch cost and reached, as plain data that runs can share."""
+
+    fit_seconds: float
+    seconds: dict[str, float]
+    iterations: dict[str, int]
+    errors: dict[str, float]  # held out
+
+    @classmethod
+    def of(cls, training: Training, held_out: pd.DataFrame) -> Self:
+        errors = energy_errors(held_out, training.model.predict(held_out))
+        costs = training.workloads
+        return cls(
+            training.fit_seconds, dict(costs["seconds"].items()), dict(costs["iterations"].items()),
+            dict(errors.items()),
+        )  # fmt: skip
+
+    @property
+    def total_seconds(self) -> float:
+        return sum(self.seconds.values()) + self.fit_seconds
+
+
+@dataclass(frozen=True)
+class Key:
+    role: str  # teacher, scratch or same_band
+    name: str  # for people
+    inputs: dict[str, str]  # everything that the result depends on
+
+
+class Cache(Protocol):
+    """Gives what `train` gave for this key before, or calls it."""
+
+    def teacher(self, key: Key, train: Callable[[], Teacher]) -> Teacher: ...
+
+    def baseline(self, key: Key, train: Callable[[], Baseline]) -> Baseline: ...
+
+
+class NoCache:
+    def teacher(self, key: Key, train: Callable[[], Teacher]) -> Teacher:
+        return train()
+
+    def baseline(self, key: Key, train: Callable[[], Baseline]) -> Baseline:
+        return train()
+
+
+def trained_teacher(source: Recording, method: Method, cache: Cache, on_round: OnRound) -> Teacher:
+    """By Algorithm 4, or by Algorithm 3 under a rule whose bounds never meet a band of 0."""
+
+    def train() -> Teacher:
+        if isinstance(method.rule, PaperRule):
+            model = minimal_training(source, method, on_round).model
+        else:
+            model = overtrained_model(source, method)
+        return Teacher(model, model.errors)
+
+    return cache.teacher(_key("teacher", source, method), train)
+
+
+def scratch_baseline(
+    pool: Recording, held_out: pd.DataFrame, method: Method, cache: Cache, on_round: OnRound
+) -> Baseline:
+    """The paper's: Algorithm 4 on the destination."""
+    method = replace(method, calibrate=False)
+    key = _key("scratch", pool, method, held_out=digest(held_out))
+    return cache.baseline(
+        key, lambda: Baseline.of(minimal_training(pool, method, on_round), held_out)
+    )
+
+
+def same_band_baseline(
+    pool: Recording,
+    held_out: pd.DataFrame,
+    targets: Mapping[str, float],
+    method: Method,
+    cache: Cache,
+    on_round: OnRound,
+) -> Baseline:
+    """The port itself, but for its teacher."""
+    method = replace(method, calibrate=False)
+
+    def train() -> Baseline:
+        training = targeted_training(Replay(pool, method.seed), None, targets, method, on_round)
+        return Baseline.of(training, held_out)
+
+    more = {"held_out": digest(held_out), "targets": repr(sorted(targets.items()))}
+    key = _key("same_band", pool, method, **more)
+    return cache.baseline(replace(key, name=f"{key.name} · band {method.band:g}"), train)
+
+
+def _key(role: str, recording: Recording, method: Method, **more: str) -> Key:
+    provenance = Provenance.of(recording.rows)
+    inputs = {name: str(value) for name, value in vars(method).items()} | more
+    inputs |= {
+        "family": f"{method.family.name} {method.family.get_params()}",
+        "digest": digest(recording.rows),
+        "warmup_seconds": str(sum(recording.warmup_seconds.values())),
+        "power_source": provenance.power_source,
+    }
+    label = " · simulated" if provenance.simulated else ""
+    return Key(role, f"{provenance.platform} · {method.family.name}{label}", inputs)
