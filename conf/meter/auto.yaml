@@ -1,2 +1,2 @@
-# The first of rapl, hwmon and ipmi that works. Never simulated.
+# RAPL, or else a hwmon sensor of the machine or its processors. Never a BMC, never simulated.
 kind: auto

@@ -1,2 +1,2 @@
-# A hwmon sensor. meter.device=CHIP or CHIP/power1 picks another than the ACPI power meter.
+# The ACPI power meter, or the processors' own sensors. meter.device=CHIP/power1 picks another.
 kind: hwmon

@@ -1,25 +1,27 @@
-"""The first real meter that works on this machine."""
+"""The first meter that works among the kernel's own files. It starts no program and asks no BMC."""
 
-from collections.abc import Callable
 from pathlib import Path
 
-from lucretius.collection.meters import Meter, hwmon, ipmi, rapl
+from lucretius.collection.meters import hwmon, rapl
+from lucretius.collection.meters._counters import Counted
+from lucretius.collection.meters._meter import Meter
 from lucretius.errors import LucretiusError
 
-LOCAL: dict[str, Callable[..., Meter]] = {
-    "rapl": rapl.open_meter,
-    "hwmon": hwmon.open_meter,
-    "ipmi": ipmi.open_meter,
-}
+LOCAL = ("rapl", "hwmon", "ipmi")  # the meters that need no setting, which `doctor` tries
+_SECONDS_TO_MOVE = 0.25
 
 
 def open_meter(root: Path = Path("/")) -> Meter:
-    for opener in LOCAL.values():
+    for opener in (rapl.open_meter, hwmon.open_meter):
         try:
-            return opener(root=root)
+            meter = opener(root=root)
         except (LucretiusError, OSError):
             continue
+        if not isinstance(meter, Counted) or meter.moves(_SECONDS_TO_MOVE):
+            return meter
+        meter.close()
     raise LucretiusError(
         "No power meter can be read here; `lucretius doctor` says why, and how to mend it. Or use "
-        "meter=redfish, meter=command, meter=none (features only) or meter=simulated (made up)."
+        "meter=ipmi or meter=redfish (a BMC), meter=command, meter=none (features only) or "
+        "meter=simulated (made up)."
     )

@@ -2,39 +2,39 @@
 
 import re
 import shutil
-import subprocess
 from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import chain
 
-from lucretius.collection.meters import Meter
-from lucretius.collection.meters._sampled import Sampled
+from lucretius.collection.meters._meter import Meter
+from lucretius.collection.meters._program import Program
+from lucretius.collection.meters._sampled import PATIENCE, Sampled
 from lucretius.errors import LucretiusError, require
 
-_WATTS = re.compile(r"([-+]?[\d.]+(?:e[-+]?\d+)?)\s*(?:w|watts?)?", re.IGNORECASE)
+_WATTS = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*(?:w|watts?)?", re.IGNORECASE)
 
 
 class Command(Sampled):
     def __init__(self, argv: Sequence[str], scope: str, every: float) -> None:
-        self._argv = argv
-        self._process: subprocess.Popen[str] | None = None
+        self._program = Program(argv)
         super().__init__("command", scope, self._ask, every)
 
     def close(self) -> None:
         super().close()
-        if self._process:
-            self._process.kill()
+        self._program.close()
 
     def _ask(self) -> Iterator[float]:
-        self._process = process = subprocess.Popen(
-            self._argv, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True
-        )
-        with process:
-            try:
-                for line in filter(None, map(str.strip, process.stdout or ())):
-                    yield _watts(line)
-                status = process.wait()
-                require(not status, f"The meter's command ended with status {status}. Mend it.")
-            finally:
-                process.kill()
+        try:
+            with closing(self._program.lines()) as lines:
+                first = next(lines, None)
+                require(first, "The meter's command printed nothing. Have it print watts.")
+                yield from map(_watts, chain([str(first)], lines))
+        except TimeoutError:
+            remedy = "Have it end each line and flush it, and ask for no password."
+            cause = f"printed no line in {PATIENCE} s"
+            raise LucretiusError(f"The meter's command {cause}. {remedy}") from None
+        except ChildProcessError as error:
+            raise LucretiusError(f"The meter's command {error}. Mend it.") from None
 
 
 def _watts(line: str) -> float:

@@ -1,43 +1,119 @@
-"""A power sensor of the kernel's hwmon class, by default the ACPI power meter."""
+"""Power and energy sensors of the kernel's hwmon class."""
 
+import re
+import time
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
-from lucretius.collection.meters import Meter
+from lucretius.collection.meters._counters import Counted, Counter
+from lucretius.collection.meters._meter import COMPONENT, MOST_WATTS, Meter, plausible, scope_of
 from lucretius.collection.meters._sampled import Sampled
 from lucretius.errors import LucretiusError, require
 
 
+@dataclass(frozen=True)
+class Channel:
+    name: str  # such as hwmon2/power_meter/power1
+    label: str
+    file: Path  # of microwatts, or of microjoules
+
+    @property
+    def counts_energy(self) -> bool:
+        return self.file.name.startswith("energy")
+
+    @property
+    def scope(self) -> str:
+        """What the channel covers, added to its like on the other sockets.
+
+        NVIDIA's Grace has an ACPI meter for each part of each socket. That called Grace covers
+        the processor and its memory, and that called Module the GPU as well.
+        """
+        chip = self.name.split("/")[1]
+        if chip == "power_meter" and not re.search(r"socket|gpu|module", self.label, re.IGNORECASE):
+            return "platform"
+        if re.fullmatch(r"Grace Power Socket \d+", self.label):
+            return "package+dram"
+        return "package" if re.fullmatch(r"Esocket\d+", self.label) else COMPONENT
+
+    def is_called(self, device: str) -> bool:
+        return f"/{device}/" in f"/{self.name}/" or device.casefold() == self.label.casefold()
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.label})" if self.label else self.name
+
+
 def open_meter(
-    device: str = "power_meter", scope: str = "platform", root: Path = Path("/"), every: float = 0.5
+    device: str | None = None,
+    scope: str | None = None,
+    root: Path = Path("/"),
+    every: float = 0.5,
+    clock: Callable[[], float] = time.monotonic,
 ) -> Meter:
-    sensors = _sensors(Path(root))
-    chosen = [name for name in sensors if f"/{device}/" in f"/{name}/"]
-    choices = f"Choose meter.device={' or '.join(sensors)}"
-    remedy = choices if sensors else "On a server, try: sudo modprobe acpi_power_meter"
-    require(chosen, f"hwmon has no power sensor {device}. {remedy}")
-    require(len(chosen) == 1, f"hwmon has several power sensors {device}. {choices}")
-    file = sensors[chosen[0]]
+    """Without `device`, the ACPI power meter, or else the sum of the processors' own sensors."""
+    chosen, found = _choose(_channels(Path(root)), device)
+    scope = scope_of(f"The sensor {chosen[0]}", found, scope)
+    files = [channel.file for channel in chosen]
+    if chosen[0].counts_energy:
+        try:
+            counters = [Counter(file, None, MOST_WATTS) for file in files]
+        except PermissionError:
+            raise _forbidden(files) from None
+        return Counted("hwmon", scope, counters, clock, stepwise=True)
 
     def ask() -> list[float]:
         try:
-            return [int(file.read_text()) / 1e6]
+            parts = [int(file.read_text()) / 1e6 for file in files]
         except PermissionError:
-            remedy = f"Run as root, or allow it: sudo chmod a+r {file}"
-            raise LucretiusError(f"Only root may read {file}. {remedy}") from None
+            raise _forbidden(files) from None
+        return [part for part in parts if not plausible(part)][:1] or [sum(parts)]
 
-    meter = Sampled("hwmon", scope, ask, every)
-    with suppress(OSError, ValueError):  # an average may have its window beside it, in milliseconds
-        meter.period = int(file.with_name(f"{file.name}_interval").read_text()) / 1000
+    meter = Sampled("hwmon", scope, ask, every, clock)
+    with suppress(ValueError):  # an average may have its window beside it, in milliseconds
+        meter.period = int(_text(files[0].with_name(f"{files[0].name}_interval"))) / 1000
     return meter
 
 
-def _sensors(root: Path) -> dict[str, Path]:
-    """Files of microwatts, by names such as hwmon2/power_meter/power1."""
+def _choose(channels: list[Channel], device: str | None) -> tuple[list[Channel], str]:
+    """The channels to add up, and their scope."""
+    require(channels, "hwmon has no power sensor. On a server, try: sudo modprobe acpi_power_meter")
+    named = [channel for channel in channels if not device or channel.is_called(device)]
+    choices = f"Choose meter.device={' or '.join(map(str, (named or channels)[:24]))}"
+    require(named, f"hwmon has no power sensor {device}. {choices}")
+    if platforms := [channel for channel in named if channel.scope == "platform"]:
+        require(len(platforms) == 1, f"hwmon has several ACPI power meters. {choices}")
+        return platforms, "platform"
+    for scope in ("package+dram", "package"):
+        sockets = [channel for channel in channels if channel.scope == scope]
+        if sockets and set(sockets) <= set(named):
+            return sockets, scope
+    require(device, f"No hwmon sensor is known to cover the machine or its processors. {choices}")
+    named = [channel for channel in named if not channel.counts_energy] or named
+    require(len(named) == 1, f"hwmon has several power sensors {device}. {choices}")
+    return named, COMPONENT
+
+
+def _channels(root: Path) -> list[Channel]:
     found = {}
     for chip in sorted((root / "sys/class/hwmon").glob("hwmon*")):
+        driver = _text(chip / "name") or _text(chip / "device/name")
         for folder in (chip / "device", chip):  # older drivers, ACPI's among them, use device/
-            for file in sorted([*folder.glob("power*_average"), *folder.glob("power*_input")]):
-                name = next(f for f in (chip / "name", folder / "name") if f.exists()).read_text()
-                found[f"{chip.name}/{name.strip()}/{file.name.partition('_')[0]}"] = file
-    return found
+            for pattern in ("power*_average", "power*_input", "energy*_input"):
+                for file in sorted(folder.glob(pattern)):
+                    own = file.name.partition("_")[0]
+                    label = _text(folder / f"{own}_label") or _text(folder / f"{own}_oem_info")
+                    found[chip, own] = Channel(f"{chip.name}/{driver}/{own}", label, file)
+    return list(found.values())
+
+
+def _text(file: Path) -> str:
+    try:
+        return file.read_text(errors="replace").strip()
+    except OSError:
+        return ""
+
+
+def _forbidden(files: list[Path]) -> LucretiusError:
+    remedy = f"Run as root, or allow it: sudo chmod a+r {' '.join(map(str, files))}"
+    return LucretiusError(f"Only root may read {files[0]}. {remedy}")

@@ -1,110 +1,61 @@
 """Intel's and AMD's energy counters, through the kernel's powercap folders."""
 
-import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
 
-from lucretius.collection.meters import Meter
+from lucretius.collection.meters._counters import Counted, Counter
+from lucretius.collection.meters._meter import Meter
 from lucretius.errors import LucretiusError, require
-
-MOST_ZONE_WATTS = 2000  # a step that implies more is a reset, not a wrap
-_LEAST_SECONDS = 0.005  # counters move about once a millisecond
-
-
-class Zone:
-    def __init__(self, folder: Path) -> None:
-        self.file = folder / "energy_uj"
-        try:
-            self.last = int(self.file.read_text())
-        except PermissionError:
-            raise LucretiusError(
-                f"RAPL is there, but only root may read {self.file}. Run as root, or allow it: "
-                "sudo chmod a+r /sys/class/powercap/intel-rapl:*/energy_uj"
-            ) from None
-        except (OSError, ValueError):
-            raise LucretiusError(f"Cannot read {self.file}. Choose another meter.") from None
-        try:
-            self.range = int((folder / "max_energy_range_uj").read_text()) or None
-        except (OSError, ValueError):
-            self.range = None
-
-    @property
-    def wrap_seconds(self) -> float:
-        """The least time in which the counter can come full circle."""
-        return self.range / 1e6 / MOST_ZONE_WATTS if self.range else 30
-
-    def joules(self, seconds: float) -> float:
-        """Since the last call. NaN where that cannot be known."""
-        try:
-            now = int(self.file.read_text())
-        except (OSError, ValueError):
-            now = -1
-        before, self.last = self.last, now
-        step = (now - before + (self.range or 0) * (now < before)) / 1e6
-        possible = 0 <= step <= MOST_ZONE_WATTS * max(seconds, _LEAST_SECONDS)
-        known = min(before, now) >= 0 and seconds < self.wrap_seconds
-        return step if possible and known else float("nan")
-
-
-class Rapl(Meter):
-    name = "rapl"
-
-    def __init__(self, zones: list[Zone], scope: str, clock: Callable[[], float]) -> None:
-        self.scope, self._zones, self._clock = scope, zones, clock
-        self._joules = 0.0
-        self._read_at = self._polled_at = clock()
-        self._lock, self._closed = threading.RLock(), threading.Event()
-        threading.Thread(target=self._outrun_wraps, daemon=True).start()
-
-    def read(self) -> float | None:
-        with self._lock:
-            self._poll()
-            joules, seconds = self._joules, self._polled_at - self._read_at
-            self._joules, self._read_at = 0, self._polled_at
-        return joules / seconds if joules > 0 and seconds >= _LEAST_SECONDS else None
-
-    def close(self) -> None:
-        self._closed.set()
-
-    def _poll(self) -> None:
-        with self._lock:
-            before, self._polled_at = self._polled_at, self._clock()
-            self._joules += sum(zone.joules(self._polled_at - before) for zone in self._zones)
-
-    def _outrun_wraps(self) -> None:
-        while not self._closed.wait(min(zone.wrap_seconds for zone in self._zones) / 4):
-            self._poll()
 
 
 def open_meter(
     scope: str = "package+dram", root: Path = Path("/"), clock: Callable[[], float] = time.monotonic
 ) -> Meter:
     require(scope in ("package+dram", "platform"), "RAPL's scope is package+dram or platform.")
-    folders = _folders(Path(root))
+    zones = _zones(Path(root))
     require(
-        folders,
+        zones,
         "There is no RAPL in /sys/class/powercap, as on most VMs and containers. "
         "On an Intel or AMD host: sudo modprobe intel_rapl_msr",
     )
-    packages = [f for (_, name), f in folders.items() if name.startswith("package")]
-    drams = [f for (_, name), f in folders.items() if name == "dram"]
-    psys = [f for (_, name), f in folders.items() if name.startswith("psys")]
+    packages = [f for (_, name), f in zones.items() if name.startswith("package")]
+    drams = [f for (_, name), f in zones.items() if name == "dram"]
+    psys = [f for (_, name), f in zones.items() if name.startswith("psys")]
     if scope == "platform" or not packages:
         require(psys, "RAPL has no psys zone here. Use meter.scope=package+dram, or another meter.")
-        return Rapl([Zone(psys[0])], "platform", clock)
-    return Rapl([Zone(f) for f in packages + drams], scope if drams else "package", clock)
+        return Counted("rapl", "platform", [_counter(psys[0])], clock)
+    counters = [_counter(zone) for zone in packages + drams]
+    return Counted("rapl", scope if drams else "package", counters, clock, main=len(packages))
 
 
-def _folders(root: Path) -> dict[tuple[str, str], Path]:
+def _counter(zone: Path) -> Counter:
+    try:
+        wraps_at = int((zone / "max_energy_range_uj").read_text())
+    except (OSError, ValueError):
+        wraps_at = None
+    try:
+        return Counter(zone / "energy_uj", wraps_at)
+    except PermissionError:
+        raise LucretiusError(
+            f"RAPL is there, but only root may read {zone / 'energy_uj'}. Run as root, or allow "
+            "it: sudo chmod a+r /sys/class/powercap/intel-rapl:*/energy_uj"
+        ) from None
+
+
+def _zones(root: Path) -> dict[tuple[str, str], Path]:
     """One folder for each counter, by its parent's name and its own."""
-    powercap, cpuinfo = root / "sys/class/powercap", root / "proc/cpuinfo"
-    vendor = cpuinfo.read_text() if cpuinfo.exists() else ""
-    dies_mirror = "AuthenticAMD" in vendor or "HygonGenuine" in vendor
+    powercap = root / "sys/class/powercap"
 
     def name(zone: str) -> str:
-        text = (powercap / zone / "name").read_text().strip()
-        return text.partition("-die-")[0] if dies_mirror else text
+        try:
+            text = (powercap / zone / "name").read_text().strip()
+        except OSError:  # the links remain, and lead into a folder that the runtime has covered
+            raise LucretiusError(
+                "RAPL is there, but hidden, as Docker and Podman hide it from containers. Start "
+                "the container with -v /sys:/host/sys:ro, and add meter.root=/host."
+            ) from None
+        return text.partition("-die-")[0] if "-die-" in text and _dies_mirror(root) else text
 
     found: dict[tuple[str, str], Path] = {}
     for pattern in ("intel-rapl:*", "intel-rapl-mmio:*"):  # the second repeats the first
@@ -112,3 +63,11 @@ def _folders(root: Path) -> dict[tuple[str, str], Path]:
             parent = folder.name.rpartition(":")[0]
             found.setdefault((name(parent) if ":" in parent else "", name(folder.name)), folder)
     return found
+
+
+def _dies_mirror(root: Path) -> bool:
+    """Each of AMD's dies shows the whole socket's counter. A container sees the host's vendor."""
+    file = root / "proc/cpuinfo"
+    with (file if file.exists() else Path("/proc/cpuinfo")).open() as cpuinfo:
+        start = cpuinfo.read(200)
+    return "AuthenticAMD" in start or "HygonGenuine" in start

@@ -1,95 +1,150 @@
-"""A BMC's Redfish service."""
+"""The watts of a chassis, from a BMC's Redfish service. The names are those of DMTF's schemas."""
 
-import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
-import requests
-
-from lucretius.collection.meters import Meter, plausible
+from lucretius.collection.meters._meter import COMPONENT, Meter, plausible, scope_of
+from lucretius.collection.meters._redfish_service import Service, dig
 from lucretius.collection.meters._sampled import Sampled
 from lucretius.errors import LucretiusError, require
 
-# The chassis' links that may lead to watts, best first, and where the watts stand in each.
-_READINGS: dict[str, tuple[str | int, ...]] = {
-    "EnvironmentMetrics": ("PowerWatts", "Reading"),
-    "Power": ("PowerControl", 0, "PowerConsumedWatts"),
-}
+# Values of ChassisType. Those that are in none of these sets are parts, such as Card and Zone.
+_ONE_MACHINE = {"RackMount", "StandAlone", "Blade", "Sled", "Cartridge"}
+_UNSPECIFIC = {"Enclosure", "Drawer", "Shelf", "Other", None}
+_MANY_MACHINES = {"Rack", "RackGroup", "Row", "Pod", "PowerStrip", "ImmersionTank"}
+# Values of PhysicalContext.
+_PART = re.compile(r"CPU|GPU|Memory|Accelerator|ASIC|FPGA|Fan|Storage|Network|Voltage|Cooling")
+_TOTAL = re.compile(r"(power_)?(total|sys|system|chassis)_?(power|pwr)", re.IGNORECASE)
 
 
-class Service:
-    def __init__(self, url: str, verify: str | bool) -> None:
-        self.address = urlsplit(url if "://" in url else f"https://{url}")
-        self.session = requests.Session()
-        self.session.trust_env = False  # a BMC is not behind the proxy
-        self.session.verify = verify
-        if user := os.environ.get("REDFISH_USERNAME"):
-            self.session.auth = (user.encode(), os.environ.get("REDFISH_PASSWORD", "").encode())  # type: ignore[assignment]
+@dataclass(frozen=True)
+class Reading:
+    """Where some watts stand."""
 
-    def get(self, link: str | None) -> Any:
-        """The resource, or None. Only a link's path is used, so credentials stay with one host."""
-        if not link:
-            return None
-        host = self.address.netloc
-        try:
-            url = self.address._replace(
-                path=urlsplit(str(link)).path, query="", fragment=""
-            ).geturl()
-            reply = self.session.get(url, timeout=10)
-            require(
-                reply.status_code not in (401, 403),
-                f"{host} refused the login. Set REDFISH_USERNAME and REDFISH_PASSWORD.",
-            )
-            return reply.json() if reply.ok else None
-        except requests.exceptions.SSLError:
-            remedy = "Give it as meter.certificate=FILE."
-            raise LucretiusError(f"The certificate of {host} is not trusted. {remedy}") from None
-        except requests.RequestException as error:
-            cause = type(error).__name__
-            raise LucretiusError(f"No Redfish at {host} ({cause}). Check meter.url.") from None
-
-    def watts(self, link: str | None, place: tuple[str | int, ...]) -> float | None:
-        value = _dig(self.get(link), *place)
-        return float(value) if isinstance(value, int | float) else None
+    device: str  # a chassis' id, or CHASSIS/SENSOR
+    link: str
+    place: tuple[str | int, ...]
+    whole: bool  # of the chassis
+    period: float = 0
 
 
 def open_meter(
     url: str,
     device: str | None = None,
-    scope: str = "platform",
+    scope: str | None = None,
     certificate: Path | None = None,
+    fingerprint: str | None = None,
     verify: bool = True,
     every: float = 1,
 ) -> Meter:
-    service = Service(url, str(certificate) if certificate else verify)
-    found = _metered_chassis(service)
-    require(found, f"No chassis at {url} reports its power. Choose another meter.")
-    choices = f"Choose meter.device={' or '.join(found)}"
-    require(device or len(found) == 1, f"Several chassis report their power. {choices}")
-    require(not device or device in found, f"Chassis {device} reports no power. {choices}")
-    link, place = found[device or next(iter(found))]
-    return Sampled("redfish", scope, lambda: [service.watts(link, place)], every)
+    service = Service(url, str(certificate) if certificate else verify, fingerprint)
+    links = service.members(dig(service.get("/redfish/v1/"), "Chassis", "@odata.id"))
+    chassis = {str(dig(each, "Id")): each for each in map(service.get, links) if dig(each, "Id")}
+    reading = _named(service, chassis, device) if device else _of_the_machine(service, chassis)
+    kind = _kind(chassis[reading.device.partition("/")[0]])
+    require(
+        scope or kind not in _MANY_MACHINES,
+        f"Chassis {reading.device} is a {kind}, which holds many machines. Choose another "
+        "meter.device, or add meter.scope=wall if it holds only this one.",
+    )
+    whole = reading.whole and kind in _ONE_MACHINE | _UNSPECIFIC
+    scope = scope_of(f"Chassis {reading.device}", "platform" if whole else COMPONENT, scope)
+    meter = Sampled(
+        "redfish", scope, lambda: [_watts(service.get(reading.link), reading.place)], every
+    )
+    meter.period = reading.period
+    return meter
 
 
-def _metered_chassis(service: Service) -> dict[str, tuple[str, tuple[str | int, ...]]]:
-    collection = service.get(_dig(service.get("/redfish/v1/"), "Chassis", "@odata.id"))
-    found = {}
-    for member in _dig(collection, "Members") or []:
-        chassis = service.get(_dig(member, "@odata.id"))
-        for resource, place in _READINGS.items():
-            link = _dig(chassis, resource, "@odata.id")
-            if plausible(service.watts(link, place)):
-                found[str(chassis.get("Id", link))] = (link, place)
-                break
+def _of_the_machine(service: Service, chassis: dict[str, Any]) -> Reading:
+    for kinds in (_ONE_MACHINE, _UNSPECIFIC):
+        totals = (_total(service, each) for each in chassis.values() if _kind(each) in kinds)
+        if found := [reading for reading in totals if reading]:
+            choices = " or ".join(reading.device for reading in found)
+            require(len(found) == 1, f"Several chassis report power. Choose meter.device={choices}")
+            return found[0]
+    raise _refusal(service, chassis, "No chassis reports the power of one whole machine.")
+
+
+def _named(service: Service, chassis: dict[str, Any], device: str) -> Reading:
+    name, _, sensor = device.partition("/")
+    found = None
+    if name in chassis and sensor:
+        found = next((r for r in _sensors(service, chassis[name]) if r.device == device), None)
+    elif name in chassis:
+        found = _total(service, chassis[name]) or next(_summaries(service, chassis[name]), None)
+    if not found:
+        raise _refusal(service, chassis, f"Chassis {device} reports no power.")
     return found
 
 
-def _dig(value: Any, *keys: str | int) -> Any:
-    """Any property may be absent or null."""
-    try:
-        for key in keys:
-            value = value[key]
-    except (LookupError, TypeError):
-        return None
-    return value
+def _refusal(service: Service, chassis: dict[str, Any], cause: str) -> LucretiusError:
+    others = (
+        f"{reading.device} (in a {_kind(each) or 'chassis'})"
+        for each in chassis.values()
+        for reading in list(islice(_summaries(service, each), 1)) or _sensors(service, each)
+    )
+    choices = " or ".join(islice(others, 12))
+    remedy = f"Choose another meter, or meter.device={choices}" if choices else ""
+    return LucretiusError(f"{cause} {remedy or 'Check meter.url, or choose another meter.'}")
+
+
+def _kind(chassis: Any) -> str | None:
+    """NVIDIA's GPU boards have ids that start with HGX, and some call themselves RackMount."""
+    kind = dig(chassis, "ChassisType")
+    return "Module" if str(chassis["Id"]).startswith("HGX_") else kind and str(kind)
+
+
+def _total(service: Service, chassis: Any) -> Reading | None:
+    readings = chain(_summaries(service, chassis), _sensors(service, chassis))
+    return next((reading for reading in readings if reading.whole), None)
+
+
+def _summaries(service: Service, chassis: Any) -> Iterator[Reading]:
+    """From EnvironmentMetrics, and then from the older Power."""
+    name, place = str(chassis["Id"]), ("PowerWatts", "Reading")
+    link = dig(chassis, "EnvironmentMetrics", "@odata.id")
+    if plausible(_watts(metrics := service.get(link), place)):
+        sensor = service.get(dig(metrics, "PowerWatts", "DataSourceUri"))
+        yield Reading(name, link, place, not _is_part(sensor), _period(sensor))
+    link = dig(chassis, "Power", "@odata.id")
+    power = service.get(link)
+    for at, control in enumerate(dig(power, "PowerControl") or []):
+        if plausible(_watts(power, consumed := ("PowerControl", at, "PowerConsumedWatts"))):
+            yield Reading(name, link, consumed, not _is_part(control))
+
+
+def _sensors(service: Service, chassis: Any) -> Iterator[Reading]:
+    """A chassis may have hundreds, and each costs a request, so the likely ones come first."""
+    links = service.members(dig(chassis, "Sensors", "@odata.id"))
+    for link in sorted(links, key=lambda link: not re.search("(?i)power|pwr|watt", link)):
+        sensor = service.get(link)
+        in_watts = dig(sensor, "ReadingUnits") in ("W", "Watts", None)
+        if dig(sensor, "ReadingType") == "Power" and in_watts:
+            name, context = str(dig(sensor, "Id")), dig(sensor, "PhysicalContext")
+            whole = context == "Chassis" or bool(_TOTAL.fullmatch(name) and not _is_part(sensor))
+            if plausible(_watts(sensor, ("Reading",))):
+                yield Reading(f"{chassis['Id']}/{name}", link, ("Reading",), whole, _period(sensor))
+
+
+def _is_part(resource: Any) -> bool:
+    return bool(_PART.match(str(dig(resource, "PhysicalContext"))))
+
+
+def _period(sensor: Any) -> float:
+    """AveragingInterval and IntervalInMin describe other properties than those read here."""
+    pattern = r"P(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?)?"
+    found = re.fullmatch(pattern, str(dig(sensor, "SensingInterval")))
+    parts = zip(found.groups("0"), (86_400, 3600, 60, 1), strict=True) if found else ()
+    return sum(float(count) * seconds for count, seconds in parts)
+
+
+def _watts(resource: Any, place: tuple[str | int, ...]) -> float | None:
+    """A sensor that is switched off may go on showing its last value."""
+    value, state = dig(resource, *place), dig(resource, *place[:-1], "Status", "State")
+    working = state not in ("Disabled", "Absent", "UnavailableOffline")
+    return float(value) if type(value) in (int, float) and working else None

@@ -4,26 +4,48 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from lucretius.collection.meters import METERS
 from lucretius.commands.settings.base import setting
 from lucretius.errors import require
 
 
 @dataclass
 class Metering:
-    """`kind` names a module of `collection/meters`, whose `open_meter` gets the other fields."""
+    """`kind` names a meter, whose `open_meter` gets the other fields."""
 
-    kind: str = setting("auto", "The kind of meter.", "rapl")
-    scope: str | None = setting(
-        None, "What the watts cover: package, package+dram, platform or wall.", "wall"
+    kind: str = setting(
+        "auto",
+        "The meter's name: one of ours, one from an installed package, or an import path.",
+        "rapl",
     )
-    device: str | None = setting(None, "Which sensor or chassis, if there are several.", "Chassis1")
-    root: Path | None = setting(None, "The folder that holds the host's sys and proc.", "/host")
-    command: list[str] | None = setting(None, "The program to ask for watts.", "[read-plug,rack4]")
+    scope: str | None = setting(
+        None,
+        "What the watts cover: package, package+dram, platform, wall or component. "
+        "Unset, it follows from the sensor.",
+        "wall",
+    )
+    device: str | None = setting(
+        None, "The hwmon sensor or Redfish chassis to read, if there are several.", "Chassis1"
+    )
+    root: Path | None = setting(
+        None, "In a container, this folder holds the host's sys folder.", "/host"
+    )
+    command: list[str] | None = setting(
+        None, "The program that prints watts, with its arguments.", "[read-plug,rack4]"
+    )
     url: str | None = setting(None, "The address of a BMC.", "https://bmc.example")
     certificate: Path | None = setting(None, "A PEM file to trust for meter.url.", "bmc.pem")
     options: dict[str, Any] = setting({}, "Any other settings that a meter takes.", "{every:2}")
+    fingerprint: str | None = setting(
+        None,
+        "The SHA-256 of the BMC's certificate, which is then trusted whatever name it bears.",
+        "ab" * 32,
+    )
+    fingerprint.repr = False  # type: ignore[union-attr]  # journals are named after the repr
 
     def __post_init__(self) -> None:
+        if self.kind != "none":
+            METERS.path(self.kind)
         require(
             "@" not in (self.url or ""),
             "meter.url holds a password, which would be logged. "

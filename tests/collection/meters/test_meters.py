@@ -3,15 +3,19 @@
 import os
 import random
 import re
+import subprocess
 import sys
+from contextlib import closing
+from itertools import repeat
 from pathlib import Path
 
 import pytest
 
-from lucretius.collection import meters
 from lucretius.collection.meters import Checked, Meter, open_meter
 from lucretius.collection.meters.simulated import Profile
+from lucretius.commands.compose import prepare
 from lucretius.errors import LucretiusError
+from lucretius.traces.provenance import MEASURED
 
 
 class Scripted(Meter):
@@ -36,6 +40,38 @@ def test_a_meter_that_repeats_itself_is_warned_of_once(caplog):  # kepler 644
     assert caplog.text.count("raise interval=") == 1
 
 
+@pytest.mark.parametrize("value", [65535, 32767, 6553.5, 65.535, 4294.967295, 9999])
+def test_an_error_value_is_missing(value):
+    meter = Checked(Scripted([255, value, 4095]), interval=1)
+    assert [meter.read() for _ in range(3)] == [255, None, 4095]
+
+
+def test_any_error_of_a_meter_is_a_missing_reading():
+    assert Checked(Scripted([]), interval=1).read() is None
+
+
+def under_load(readings, loads, clock):
+    """A row a second, on a machine whose CPU use is as given."""
+    spent = []
+    meter = Checked(Scripted(readings), 1, clock, lambda: sum(spent))
+    for load in loads:
+        clock.now += 1
+        spent.append(load)
+        yield meter.read()
+
+
+def test_watts_that_stand_while_the_load_changes_are_missing_until_they_move(clock, caplog):
+    rows = list(under_load([200] * 90 + [260], [0.05] * 31 + [0.9] * 60, clock))
+    assert rows == [200] * 40 + [None] * 50 + [260]
+    assert caplog.text.count("is stuck at 200 W") == 1
+
+
+def test_a_coarse_meter_may_repeat_itself_under_a_steady_load_but_not_for_ever(clock):
+    rng = random.Random(0)
+    rows = list(under_load(repeat(98), [rng.uniform(0.3, 0.7) for _ in range(700)], clock))
+    assert rows == [98] * 600 + [None] * 100
+
+
 def test_a_vm_has_no_meter_and_is_never_given_a_simulated_one(tmp_path):  # scaphandre 142
     with pytest.raises(LucretiusError, match="meter=none"):
         open_meter("auto", root=tmp_path)
@@ -46,7 +82,11 @@ def test_a_vm_has_no_meter_and_is_never_given_a_simulated_one(tmp_path):  # scap
     ("kind", "arguments", "message"),
     [
         ("plug", {}, "Choose auto, command, hwmon"),
-        ("_sampled", {}, "no meter of kind"),
+        ("_sampled", {}, "no meter '_sampled'"),
+        ("absent.module:Plug", {}, "Cannot import the meter absent.module:Plug"),
+        ("os:sep", {}, "is no meter"),
+        ("os:getcwd", {}, "has no name or scope or read or close"),
+        ("command", {"command": ["true"], "every": "often"}, "every=often is out of range"),
         ("redfish", {}, "needs meter.url"),
         ("rapl", {"url": "x"}, "takes no meter.url"),
         ("command", {"command": ["true"], "scope": "cpu"}, "no meter.scope=cpu"),
@@ -59,15 +99,42 @@ def test_bad_settings_are_refused(kind, arguments, message):
         open_meter(kind, **arguments)
 
 
-def test_the_manuals_new_meter_is_one_file(tmp_path, write, monkeypatch):
+@pytest.mark.parametrize("kind", ["battery", "laptop.battery", "laptop.battery:open_meter"])
+def test_the_manuals_meter_works_from_outside_the_package(tmp_path, write, monkeypatch, kind):
     manual = (Path(__file__).parents[3] / "docs/meters.md").read_text()
-    write("battery.py", re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1])
+    write("laptop/__init__.py", "")
+    write("laptop/battery.py", re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1])
+    write("laptop-1.dist-info/METADATA", "Name: laptop\nVersion: 1")
+    write("laptop-1.dist-info/entry_points.txt", "[lucretius.meters]\nbattery = laptop.battery")
     write("sys/class/power_supply/BAT0/power_now", 12_500_000)
-    monkeypatch.setattr(meters, "__path__", [*meters.__path__, str(tmp_path)])
-    meter = open_meter("battery", root=tmp_path)
-    del sys.modules[f"{meters.__name__}.battery"]
-    assert (meter.read(), meter.power_source) == (12.5, "measured")
-    meter.close()
+    monkeypatch.syspath_prepend(tmp_path)
+    chosen = prepare("doctor", [f"meter.kind={kind}", f"meter.root={tmp_path}"]).settings.meter
+    with closing(open_meter(chosen.kind, **chosen.arguments())) as meter:
+        del sys.modules["laptop"], sys.modules["laptop.battery"]
+        assert (meter.read(), meter.power_source) == (12.5, MEASURED)
+
+
+def test_a_mistyped_meter_is_refused_with_the_settings():
+    with pytest.raises(LucretiusError, match="no meter 'rpal'"):
+        prepare("doctor", ["meter.kind=rpal"])
+
+
+def test_auto_imports_little_and_asks_no_bmc(tmp_path, write):
+    write("dev/ipmi0", "")
+    write("bin/ipmitool", f"#!/bin/sh\n: > {tmp_path}/asked").chmod(0o755)
+    script = """if True:
+        import sys
+        from lucretius.collection.meters import open_meter
+        try:
+            open_meter("auto", root=sys.argv[1])
+        except ValueError as error:
+            print(error, *sys.modules)
+    """
+    path = {"PATH": str(tmp_path / "bin")}
+    words = subprocess.check_output([sys.executable, "-c", script, tmp_path], env=os.environ | path)
+    assert "meter=ipmi" in words.decode().split()
+    assert not {"numpy", "pandas", "psutil", "requests"} & set(words.decode().split())
+    assert not (tmp_path / "asked").exists()
 
 
 def test_simulated_watts_follow_the_documented_function():

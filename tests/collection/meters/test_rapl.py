@@ -1,11 +1,12 @@
 """On powercap folders as the kernel lays them out. Comments name the reports of each fault."""
 
 import random
+import threading
 from contextlib import ExitStack, closing
 
 import pytest
 
-from lucretius.collection.meters import open_meter
+from lucretius.collection.meters import auto, open_meter
 from lucretius.errors import LucretiusError
 from tests.collection.support import as_a_user_in, wait_for
 
@@ -156,3 +157,46 @@ def test_without_psys_there_is_no_platform_scope(powercap):
     powercap.add("0", "package-0", 50)
     with pytest.raises(LucretiusError, match="no psys"):
         powercap.open(scope="platform")
+
+
+def test_one_package_that_stands_still_does_not_halve_the_watts(powercap):
+    powercap.add("0", "package-0", 50)
+    powercap.add("1", "package-1", 0)
+    assert powercap.measure()[0] is None
+
+
+def test_a_masked_powercap_gets_the_remedy_for_containers(tmp_path):
+    link = tmp_path / "sys/class/powercap/intel-rapl:0"
+    link.parent.mkdir(parents=True)
+    link.symlink_to("../../devices/virtual/powercap/intel-rapl/intel-rapl:0")
+    with pytest.raises(LucretiusError, match=r"hidden.*meter\.root=/host"):
+        open_meter("rapl", root=tmp_path)
+
+
+def test_auto_passes_over_a_counter_that_never_moves(powercap, write, tmp_path):
+    powercap.add("0", "package-0", 50, start=10**6)
+    with pytest.raises(LucretiusError, match="No power meter"):
+        open_meter("auto", root=tmp_path)
+    write("sys/class/hwmon/hwmon0/name", "power_meter")
+    write("sys/class/hwmon/hwmon0/power1_average", 277_000_000)
+    with closing(open_meter("auto", root=tmp_path)) as meter:
+        assert meter.read() == 277
+
+
+def test_auto_takes_a_counter_that_moves(powercap, tmp_path, monkeypatch):
+    monkeypatch.setattr(auto, "_SECONDS_TO_MOVE", 60)  # the thread may be kept waiting
+    powercap.add("0", "package-0", 50)
+    opened = threading.Event()
+
+    def count():
+        while not opened.wait(0.005):
+            powercap.run(0.005)
+
+    counting = threading.Thread(target=count)
+    counting.start()
+    try:
+        with closing(open_meter("auto", root=tmp_path)) as meter:
+            assert meter.name == "rapl"
+    finally:
+        opened.set()
+        counting.join()
