@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from lucretius.errors import require
-from lucretius.models.family import Array
+from lucretius.models.inputs import Array
 from lucretius.models.reference import Neighbours
 
 MAX_SCORES = 10_000

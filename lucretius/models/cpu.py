@@ -28,7 +28,7 @@ def named_cpu(features: Sequence[str], setting: str = "") -> list[str]:
 
 def cpu_mask(X: pd.DataFrame, y: Array, setting: str) -> Array:
     """1 for the columns that add up to CPU use, or else for the one that best tracks the target."""
-    names = named_cpu(list(X), setting)
+    names = named_cpu(list(X.columns), setting)
     if not names:
         with np.errstate(all="ignore"):  # a constant column has no correlation
             centred = (X - X.mean()).to_numpy(float)

@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin
 
+from lucretius.models import registry
 from lucretius.models.inputs import Array as Array
 from lucretius.models.inputs import Inputs as Inputs
 from lucretius.models.inputs import TrainingSet as TrainingSet
@@ -18,6 +19,10 @@ Lesson = TrainingSet  # its released name
 class Family(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
     """`__init__` only stores JSON-able settings, `seed` among them. `X` has named columns."""
 
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        registry.register(cls)
+
     @abstractmethod
     def fit(self, X: pd.DataFrame, y: Array) -> Self: ...
 
@@ -26,7 +31,7 @@ class Family(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
     @property
     def name(self) -> str:
-        return type(self).__module__.rpartition(".")[2]
+        return registry.name_of(type(self))
 
     @property
     def history(self) -> int:

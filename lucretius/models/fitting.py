@@ -16,6 +16,7 @@ from lucretius.models.conformal import ConformalIntervals
 from lucretius.models.curve import LoadCurve
 from lucretius.models.family import Family
 from lucretius.models.from_hardware import with_readings
+from lucretius.models.hyperparameters import configure
 from lucretius.models.inputs import Array, Inputs, TrainingSet
 from lucretius.models.power_model import PowerModel, read_inputs, require_features
 from lucretius.models.reference import ReferenceSet
@@ -39,11 +40,14 @@ def transfer(
     Only the teacher's features are used, unless it is a load curve, which has but one.
     """
     family = families.make(student) if isinstance(student, str) else clone(student)
+    configure(family, family.get_params(deep=False) | {"seed": seed})
     require(
         teacher is None or isinstance(teacher, PowerModel),
         f"A teacher is a model, not a {type(teacher).__name__}. load opens one from a folder.",
     )
     trace = as_frame(trace)
+    if "machine" not in trace and "machine" in trace.attrs:  # read_trace notes the file's name
+        trace = trace.assign(machine=trace.attrs["machine"])
     if teacher:
         require_features(trace, teacher.features)
         unused = set(feature_names(trace)) - set(student_features(teacher, trace))
@@ -51,7 +55,7 @@ def transfer(
     rows = training_rows(trace.replace([np.inf, -np.inf], np.nan))
     if teacher and isinstance(teacher.student, LoadCurve) and len(rows) < READINGS:
         return with_readings(teacher, rows)
-    return validated(teacher, rows, family.set_params(seed=seed))[0]
+    return validated(teacher, rows, family)[0]
 
 
 def student_features(teacher: PowerModel | None, trace: pd.DataFrame) -> tuple[str, ...]:
@@ -115,7 +119,14 @@ def _model(
         _warn_of_simulated_teacher()
         provenance = replace(provenance, power_source=SIMULATED)
     idle_watts = float(np.quantile(training.power, 0.01))
-    return PowerModel(training.inputs.names, student, teacher, provenance, idle_watts=idle_watts)
+    model = PowerModel(training.inputs.names, student, teacher, provenance, idle_watts=idle_watts)
+    return replace(model, interval=_usual_seconds(rows))
+
+
+def _usual_seconds(rows: pd.DataFrame) -> float | None:
+    """Rows that came with neither times nor durations were given 1 s each, which says nothing."""
+    known = "timestamp" in rows or (rows["duration"] != 1).any()
+    return float(f"{rows['duration'].median():.3g}") if known else None
 
 
 def _cross_validated(training: TrainingSet, family: Family, seed: int) -> Array:
@@ -142,7 +153,7 @@ def _calibration(
 def _energy_errors(rows: pd.DataFrame, watts: Array) -> dict[str, float]:
     joules = rows[["power"]].assign(watts=watts).mul(rows["duration"], axis=0).dropna()
     sums = joules.groupby(rows["workload"]).sum()
-    return dict((sums["watts"] / sums["power"] - 1).abs().items())
+    return {str(name): abs(ratio - 1) for name, ratio in (sums["watts"] / sums["power"]).items()}
 
 
 @cache

@@ -40,6 +40,7 @@ class PowerModel:
     landmarks: ReferenceSet | None = field(default=None, repr=False)
     calibration: ConformalIntervals | None = field(default=None, repr=False)
     notes: tuple[str, ...] = ()  # what was assumed, for whoever is shown its watts
+    interval: float | None = None  # the usual seconds per row of its training rows, if known
 
     @property
     def rung(self) -> str:
@@ -163,6 +164,7 @@ class PowerModel:
             "errors": {str(w): float(e) for w, e in self.errors.items() if np.isfinite(e)},
             "idle_watts": self.idle_watts,
             "notes": self.notes,
+            "interval": self.interval,
         }
         parts = {
             "student": self.student.state(),
@@ -189,6 +191,7 @@ class PowerModel:
             ReferenceSet(**parts["landmarks"]) if parts["landmarks"] else None,
             ConformalIntervals(**parts["calibration"]) if parts["calibration"] else None,
             tuple(facts.get("notes", ())),
+            float(facts["interval"]) if facts.get("interval") else None,
         )
 
 
@@ -197,7 +200,7 @@ def _restored(facts: dict[str, Any], state: dict[str, Array]) -> "Family | LoadC
         return LoadCurve.restored(state)
     from lucretius.models import families
 
-    student = families.make(facts["family"], **facts["params"])
+    student = families.make_saved(facts["family"], **facts["params"])
     student.restore(state)
     return student
 
@@ -218,7 +221,7 @@ def read_inputs(frame: pd.DataFrame, features: tuple[str, ...]) -> tuple[Inputs,
     try:
         values = frame[list(features)].to_numpy(float, na_value=np.nan)
     except (TypeError, ValueError) as error:
-        text = ", ".join(frame[list(features)].select_dtypes(exclude="number"))
+        text = ", ".join(frame[list(features)].select_dtypes(exclude="number").columns)
         raise LucretiusError(f"Features must be numbers: {text}. Mend those columns.") from error
     require(values.shape[1] == len(features), "Two columns have one name. Rename or drop one.")
     whole = np.isfinite(values).all(axis=1)

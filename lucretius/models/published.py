@@ -14,8 +14,7 @@ import numpy as np
 import pandas as pd
 
 from lucretius.errors import LucretiusError, require
-from lucretius.models import families
-from lucretius.models.family import Array
+from lucretius.models.inputs import Array
 from lucretius.models.power_model import PowerModel
 from lucretius.traces.events import EVENTS, column_of
 from lucretius.traces.provenance import Provenance
@@ -69,6 +68,8 @@ def _teacher_of(file: Path) -> Path | None:
 def _model(
     file: Path, teacher: PowerModel | None, provenance: Provenance, errors: dict[str, float]
 ) -> PowerModel:
+    from lucretius.models import families  # scikit-learn is slow to import
+
     require(file.stat().st_size <= LARGEST_BYTES, f"{file} is over 100 MB. Give a smaller model.")
     sign, student = -1 if teacher else 1, families.make("xgb")
     try:
@@ -118,4 +119,4 @@ def _errors(file: Path) -> dict[str, float]:
         raise LucretiusError(
             f"Cannot read {file}. It needs the columns benchmark and mean, with commas between."
         ) from error
-    return dict(errors[errors.between(0, NO_DATA, inclusive="left")].items())
+    return {str(name): error for name, error in errors.items() if 0 <= error < NO_DATA}

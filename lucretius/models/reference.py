@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from lucretius.models.family import Array, TrainingSet
+from lucretius.models.inputs import Array, TrainingSet
 
 REFERENCE_ROWS = 1000
 NEIGHBOURS = 12

@@ -16,7 +16,7 @@ from lucretius.errors import LucretiusError, require
 from lucretius.files import previous_version, replacing
 from lucretius.models.inputs import Array
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST, ARRAYS, TEACHER = "manifest.json", "arrays.npz", "teacher"
 MAX_CHAIN = 16  # a model and its teachers
 MAX_BYTES = 2**30  # of the whole chain, unpacked

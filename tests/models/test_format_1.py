@@ -23,6 +23,7 @@ def test_a_model_of_format_1_gives_its_known_estimates():
     assert model.energy_interval(rows) == pytest.approx((1386.772, 1449.174), rel=1e-5)
     assert all(model.weights.values())
     assert model.provenance.simulated
+    assert model.interval is None
 
 
 def test_a_model_of_format_1_can_still_teach(make_trace):

@@ -45,7 +45,7 @@ def test_everything_survives_saving(model, folder, trace):
     loaded = lucretius.load(folder)
     np.testing.assert_array_equal(loaded.estimate(trace), model.estimate(trace))
     assert loaded.energy_interval(trace) == model.energy_interval(trace)
-    for fact in ("weights", "teacher_gain", "errors", "provenance", "idle_watts", "history"):
+    for fact in ("weights", "teacher_gain", "errors", "provenance", "idle_watts", "interval"):
         assert getattr(loaded, fact) == getattr(model, fact)
 
 

@@ -47,12 +47,12 @@ class Auto(Family):
 
     def fit(self, X: pd.DataFrame, y: Array) -> Self:
         rows = np.arange(len(X))
-        inputs = Inputs(tuple(X), np.asarray(X, float))
+        inputs = Inputs(tuple(X.columns), np.asarray(X, float))
         self.learn(TrainingSet(inputs, np.asarray(y, float), 0 * rows, rows // BLOCK_ROWS))
         return self
 
     def predict(self, X: pd.DataFrame) -> Array:
-        return self.watts(Inputs(tuple(X), np.asarray(X, float)))
+        return self.watts(Inputs(tuple(X.columns), np.asarray(X, float)))
 
     def learn(self, training: TrainingSet) -> Array:
         require((training.power > 0).all(), "auto needs power above 0. Drop the other rows.")

@@ -28,7 +28,7 @@ class GmmOpt(Gmm):
     def fit(self, X: pd.DataFrame, y: Array) -> Self:
         self.cpu_ = cpu_mask(X, y, self.cpu)
         use = np.asarray(X, float) @ self.cpu_
-        if named_cpu(list(X), self.cpu) and 0 <= use.min() <= use.max() <= 105:
+        if named_cpu(list(X.columns), self.cpu) and 0 <= use.min() <= use.max() <= 105:
             self.edges_ = FIFTHS * (1 if use.max() <= 1.05 else 100)  # a share, or a percentage
         else:
             self.edges_ = use.min() + FIFTHS * np.ptp(use)
