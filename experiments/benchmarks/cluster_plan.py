@@ -1,37 +1,23 @@
-"""Time to plan 100 and 1,000 unlike nodes from their files, and the plan's optimality gap.
+"""Time to plan 100 and 1,000 unlike nodes from their files, and to backtest them.
 
-The nodes are the simulated example's, each with a capacity and a weight of its own. The baseline
-is the threshold rule at the highest threshold that meets the SLA for the same demand.
+The nodes are the simulated example's, each with a capacity of its own. The baseline for the time
+is reading the files, and for the energy it is the tuned threshold rule.
 """
 
 import argparse
 import tempfile
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from lucretius.cluster.backtest import threshold_rule
+from lucretius.cluster.backtest import backtest
 from lucretius.cluster.example import KINDS, write_example
-from lucretius.cluster.fleet import Fleet
-from lucretius.cluster.optimiser import Solver, optimise
+from lucretius.cluster.optimiser import Solver
 from lucretius.cluster.planning import next_plan
 from lucretius.cluster.spec import read_spec
 from lucretius.commands.plan import open_cluster
 from lucretius.commands.settings.data import ReadOptions
-
-
-def rule_cost(fleet: Fleet, demand: float) -> float:
-    """Equation 2 for the rule's nodes, starting from all on."""
-    costs = []
-    for threshold in np.arange(50, 96) / 100:
-        running = threshold_rule(fleet, np.array([demand]), threshold)
-        outcome = fleet.serve(running, fleet.even_shares(running), np.array([demand]))
-        if not outcome.violated[0]:
-            energy = outcome.watts[0] @ fleet.weight * fleet.window_seconds / 3600
-            costs.append(energy + fleet.switch_cost * np.sum(~running))
-    return float(min(costs))
 
 
 def measure(file: Path, count: int) -> None:
@@ -39,10 +25,7 @@ def measure(file: Path, count: int) -> None:
     spec = read_spec(file)
     nodes = [
         spec.nodes[number].model_copy(
-            update={
-                "capacity": spec.nodes[number].capacity * rng.uniform(0.8, 1.2),
-                "weight": rng.uniform(0.8, 1.2),
-            }
+            update={"capacity": spec.nodes[number].capacity * rng.uniform(0.8, 1.2)}
         )
         for number in rng.permutation(len(spec.nodes))[:count]
     ]
@@ -53,17 +36,15 @@ def measure(file: Path, count: int) -> None:
     print(
         f"{count:,} nodes: {time.process_time() - cpu:.1f} s CPU "
         f"({time.perf_counter() - wall:.1f} s wall) from files to plan, of which "
-        f"{reading:.1f} s for histories and curves; gap {plan.choice.gap:.3%}"
+        f"{reading:.1f} s for histories and curves; gap {plan.gap:.3%}"
     )
-    for queue, load in (("node", 0.2), ("node", 0.6), ("cluster", 0.6)):
-        fleet = replace(cluster.fleet, sla=spec.sla.model_copy(update={"queue": queue}))
-        demand, cpu = load * fleet.capacity.sum(), time.process_time()
-        choice = optimise(fleet, demand, cluster.running, Solver())
-        print(
-            f"  solver alone at {load:.0%} load, queue={queue}: {time.process_time() - cpu:.1f} s, "
-            f"gap {choice.gap:.3%}, cost {choice.cost / rule_cost(fleet, demand):.1%} of the rule",
-            flush=True,
-        )
+    cpu = time.process_time()
+    past = backtest(cluster.fleet, cluster.demand, 48, 0.95, cluster.cautious)
+    assert past
+    print(f"  backtest of 48 windows, on SIMULATED watts: {time.process_time() - cpu:.1f} s CPU")
+    for policy, record in past.records.items():
+        saved = past.energy_saved(policy, cluster.fleet)
+        print(f"  {policy}: {saved:.1%} saved, {record.violation_share:.1%} violations", flush=True)
 
 
 def main() -> None:

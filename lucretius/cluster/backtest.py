@@ -1,4 +1,4 @@
-"""The history run again under each policy. All but foresight decide from the past alone."""
+"""The history run again under each policy, with the same start-up time, standby and limits."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -6,97 +6,104 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from lucretius.cluster.curves import KNOTS
 from lucretius.cluster.fleet import Fleet, Outcome
-from lucretius.cluster.forecast import FEWEST_ERRORS, Forecaster
-from lucretius.cluster.optimiser import Solver, optimise
-from lucretius.cluster.planning import Cluster
+from lucretius.cluster.forecast import FEWEST_ERRORS
+from lucretius.cluster.horizon import Planner
+from lucretius.cluster.outlook import Outlook, forecast_outlooks, true_outlooks
+from lucretius.cluster.rule import Rule, follow, tune
+from lucretius.cluster.split import split
+from lucretius.cluster.state import State
 from lucretius.models.family import Array
 
-_THRESHOLDS = np.arange(5, 96) / 100
+_FEWEST_TO_TUNE = 12
 
 
 @dataclass(frozen=True)
 class PolicyResult:
-    """What one policy did, with a row per window."""
+    """What one policy did, with a row per window. All nodes are on before the first."""
 
-    running: Array
+    on: Array
+    serving: Array
     outcome: Outcome
-    switches: int
-    watt_hours: float  # switching included
 
     @property
     def violation_share(self) -> float:
         return float(self.outcome.violated.mean())
 
+    @property
+    def switches(self) -> int:
+        return int(np.diff(self.on, axis=0, prepend=True).sum())
+
+    def watt_hours(self, fleet: Fleet) -> float:
+        """By that fleet's curves, with starts and stops."""
+        switching = fleet.switch_energy(np.insert(self.on[:-1], 0, True, axis=0), self.on)
+        watts = fleet.draw(self.serving, self.outcome.loads)
+        return float(watts.sum() * fleet.hours + switching.sum())
+
 
 @dataclass(frozen=True)
 class Backtest:
-    windows: pd.DataFrame  # demand, forecast and headroom, by the time at which each ends
-    records: dict[str, PolicyResult]  # plan, all_on, threshold and foresight
-    threshold: float
+    """Each rule is tuned to its least energy at no more violations than the plan's.
 
-    def energy_saved(self, policy: str) -> float:
-        return 1 - self.records[policy].watt_hours / self.records["all_on"].watt_hours
+    `threshold` is tuned with hindsight, on these very windows. `tuned_before` is tuned on as many
+    windows before them, and is absent when there are too few of those.
+    """
+
+    windows: pd.DataFrame  # demand, forecast and headroom, by the time at which each ends
+    records: dict[str, PolicyResult]  # plan, all_on, tuned_before, threshold and foresight
+    rules: dict[str, Rule]
+
+    def energy_saved(self, policy: str, fleet: Fleet) -> float:
+        all_on = self.records["all_on"].watt_hours(fleet)
+        return 1 - self.records[policy].watt_hours(fleet) / max(all_on, 1e-9)
 
 
 def backtest(
-    cluster: Cluster,
+    fleet: Fleet,
+    demand: pd.Series,
     most_windows: int,
     coverage: float,
-    solver: Solver,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    cautious: Fleet | None = None,
+    progress: Callable[[str, str], None] = lambda stage, detail: None,
 ) -> Backtest | None:
-    """Over the latest windows that have enough history before them, if there are any."""
-    fleet = cluster.fleet
-    numbers = np.flatnonzero(cluster.demand.notna())[FEWEST_ERRORS + 1 :][::-1][:most_windows][::-1]
-    if not len(numbers):
+    """Over the latest windows that have enough history before them, if there are any.
+
+    The plan decides by the curves of `cautious`, if given. All policies are scored by `fleet`.
+    """
+    usable = np.flatnonzero(demand.notna())[FEWEST_ERRORS + 1 :][::-1]
+    scored, earlier = usable[:most_windows][::-1], usable[most_windows:][:most_windows][::-1]
+    if not len(scored):
         return None
-    forecaster = Forecaster(cluster.demand, fleet.window_seconds, coverage)
-    guesses = [(guess.demand, guess.headroom) for guess in map(forecaster.at, numbers)]
-    windows = pd.DataFrame(guesses, cluster.demand.index[numbers], ["forecast", "headroom"])
-    windows["demand"] = demand = cluster.demand.to_numpy()[numbers]
-    solved = iter(range(1, 2 * len(numbers) + 1))
+    all_on = State.settled(np.ones(len(fleet.names), bool))
+    forecasts = forecast_outlooks(fleet, demand, coverage)
 
-    def optimised(targets: Iterable[float]) -> PolicyResult:
-        running, shares = [np.ones(len(fleet.names), bool)], []
-        for target in targets:
-            choice = optimise(fleet, target, running[-1], solver)
-            running.append(choice.running)
-            shares.append(choice.shares)
-            progress(next(solved), 2 * len(numbers))
-        return _record(fleet, np.array(running[1:]), demand, np.array(shares))
+    def record(
+        states: Iterable[State], numbers: Array, shares: Array | None = None
+    ) -> PolicyResult:
+        on, serving = np.array([(s.on.ravel(), s.serving.ravel()) for s in states]).swapaxes(0, 1)
+        shares = fleet.even_shares(serving) if shares is None else shares
+        return PolicyResult(on, serving, fleet.serve(serving, shares, demand.to_numpy()[numbers]))
 
-    plan = optimised(windows["forecast"] + windows["headroom"])
-    last = cluster.demand.ffill().shift().to_numpy()[numbers]
-    rules = {t: _record(fleet, threshold_rule(fleet, last, t), demand) for t in _THRESHOLDS}
-    # The rule is tuned with hindsight, to its least energy at no more violations than the plan's.
-    threshold = min(
-        rules,
-        key=lambda t: (max(rules[t].violation_share, plan.violation_share), rules[t].watt_hours),
-    )
-    records = {
-        "plan": plan,
-        "all_on": _record(fleet, np.ones_like(plan.running), demand),
-        "threshold": rules[threshold],
-        "foresight": optimised(demand),
-    }
-    return Backtest(windows, records, float(threshold))
+    def planned(
+        believed: Fleet, outlooks: Callable[[int], Outlook], numbers: Array
+    ) -> PolicyResult:
+        planner, states, shares = Planner(believed), [all_on], []
+        for outlook in map(outlooks, numbers):
+            states.append(planner.choose(states[-1].a_window_later(), outlook))
+            shares.append(split(believed, states[-1].serving, outlook.demand[0, 0], outlook.peak))
+            progress("Backtest", f"window {len(shares)} of {len(numbers)}")
+        return record(states[1:], numbers, np.array(shares))
 
-
-def threshold_rule(fleet: Fleet, last_demand: Array, threshold: float) -> Array:
-    """The most efficient nodes that would have kept the last window's load under the threshold."""
-    watts = np.array([np.interp(threshold, KNOTS, curve) for curve in fleet.watts])
-    order = np.lexsort([fleet.weight * watts / fleet.capacity, ~fleet.always_on])
-    needed = np.searchsorted(fleet.capacity[order].cumsum() * threshold, last_demand) + 1
-    needed = np.maximum(needed, max(fleet.min_running, fleet.always_on.sum()))
-    return np.asarray(np.argsort(order) < needed[:, None])
-
-
-def _record(
-    fleet: Fleet, running: Array, demand: Array, shares: Array | None = None
-) -> PolicyResult:
-    outcome = fleet.serve(running, fleet.even_shares(running) if shares is None else shares, demand)
-    switches = int(np.diff(running, axis=0, prepend=True).sum())  # all nodes run at first
-    watt_hours = outcome.watts.sum() * fleet.window_seconds / 3600 + switches * fleet.switch_cost
-    return PolicyResult(running, outcome, switches, float(watt_hours))
+    plan = planned(cautious or fleet, forecasts, scored)
+    rules = {}
+    if len(earlier) >= _FEWEST_TO_TUNE:
+        violations = planned(cautious or fleet, forecasts, earlier).outcome.violated.sum()
+        rules["tuned_before"] = tune(fleet, demand, earlier, violations)
+    rules["threshold"] = tune(fleet, demand, scored, plan.outcome.violated.sum())
+    records = {"plan": plan, "all_on": record([all_on] * len(scored), scored)}
+    for name, rule in rules.items():
+        records[name] = record(follow(fleet, [rule], demand, scored), scored)
+    records["foresight"] = planned(fleet, true_outlooks(fleet, demand), scored)
+    forecast, cover = np.array([(o.demand[0, 0], o.cover[0, 0]) for o in map(forecasts, scored)]).T
+    columns = {"forecast": forecast, "headroom": cover - forecast, "demand": demand.iloc[scored]}
+    return Backtest(pd.DataFrame(columns), records, rules)

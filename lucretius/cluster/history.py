@@ -79,12 +79,12 @@ def _by_window(node: pd.DataFrame, end: float, window: float, count: int) -> pd.
     return pd.DataFrame(columns).reindex(range(count)[::-1])
 
 
-def running_now(rows: Mapping[str, pd.DataFrame]) -> Array:
-    """Whether each node's history reaches the newest row of all, or very nearly."""
-    last = np.array([node["timestamp"].max() for node in rows.values()])
-    step = np.array([node["duration"].median() for node in rows.values()])
-    return np.asarray(last.max() - last <= np.maximum(60, 1.5 * step))
+def step_of(node: pd.DataFrame) -> float:
+    """The usual seconds from one row of a history to the next."""
+    return float(
+        np.fmax(node["duration"].median(), node["timestamp"].sort_values().diff().median())
+    )
 
 
-def some(names: list[str]) -> str:
-    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if names[5:] else "")
+def some(names: list[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")

@@ -1,12 +1,8 @@
-"""Zhu's Equations 2 and 3 as one mixed-integer linear programme.
+"""The best split of the demand among the running nodes, as a mixed-integer linear programme.
 
-    minimise  Σ weight · watts(load) · window  +  penalty · max(0, response − SLA)
-              +  switch_cost · nodes started or stopped
-
-Each node has a chain of variables that never rises: enter segment 1 (the node runs), fill of
-segment 1, enter segment 2, fill of segment 2, and so on. Entering is 0 or 1, so segments of the
-power curve fill in order, whatever its shape. Two more variables close the list: the time past
-the SLA, and a constant 1 that keeps the objective, and so the gap, true.
+It solves exactly what `split` searches for. Each node has a chain of variables that never rises:
+enter segment 1, fill of segment 1, enter segment 2, fill of segment 2, and so on. Entering is 0
+or 1, so the segments of the power curve fill in order, whatever its shape.
 """
 
 import os
@@ -18,27 +14,16 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, milp
 
-from lucretius.cluster.curves import KNOTS, MAX_LOAD
+from lucretius.cluster.curves import KNOTS, MAX_LOAD, at_load
 from lucretius.cluster.fleet import Fleet
 from lucretius.errors import require
 from lucretius.models.family import Array
 
-_WIDTHS = np.diff(KNOTS)
-_LINKS = 2 * len(_WIDTHS)
-
 
 @dataclass(frozen=True)
 class Solver:
-    gap: float = 1e-3  # stop once the plan is proved to be within this share of the best
+    gap: float = 1e-3  # stop once the split is proved to be within this share of the best
     seconds: float = 50.0
-
-
-@dataclass(frozen=True)
-class Choice:
-    running: Array
-    shares: Array  # of the demand
-    cost: float  # Equation 2, in watt-hours
-    gap: float
 
 
 @contextmanager
@@ -55,74 +40,46 @@ def _without_output() -> Iterator[None]:
 
 
 @_without_output()
-def optimise(fleet: Fleet, demand: float, was_running: Array, solver: Solver) -> Choice:
-    """The cheapest way to carry the demand, or as much of it as all nodes can."""
-    total = fleet.capacity.sum()
-    demand = float(np.clip(demand, 1e-4 * total, MAX_LOAD * total))
-    size = fleet.capacity / demand
-    hours = fleet.weight * fleet.window_seconds / 3600
-    cost = _row(
-        fleet,
-        running=hours * fleet.watts[:, 0] + fleet.switch_cost * np.where(was_running, -1, 1),
-        fills=hours[:, None] * np.diff(fleet.watts),
-        excess=fleet.sla.penalty * fleet.sla.response_seconds,
-        constant=fleet.switch_cost * was_running.sum(),
-    )
-    slopes = np.diff(fleet.watts) / _WIDTHS
-    integral = _row(fleet, running=1)
-    _chains(integral)[:, 2::2] = np.diff(slopes) < 0  # a dearer segment waits its turn unasked
+def optimise(
+    fleet: Fleet, serving: Array, demand: float, peak: float, solver: Solver
+) -> tuple[Array, float]:
+    """The shares, and the solver's gap. The variables are the nodes' loads at the peak."""
+    capacity = fleet.capacity[serving]
+    peak = min(peak, capacity.sum() * fleet.safe_load)
+    if not 0 < demand <= peak:
+        return fleet.even_shares(serving), 0.0
+    # Delay bends at the knots, and watts bend where the load at `demand` is a knot.
+    points = np.unique(np.r_[KNOTS, KNOTS * peak / demand].clip(max=MAX_LOAD).round(4))
+    size, widths = capacity / peak, np.diff(points)
+    curves = fleet.weight[:, None] * fleet.watts
+    watts = at_load(curves, points[:, None] * demand / peak).T[serving]
+    delays = np.diff(np.interp(points, KNOTS, fleet.response.delays)) / fleet.sla.response_seconds
+    slowest = 1 + 1e-6 if fleet.sla.queue == "node" else np.inf  # the other is blind to the split
+
+    def row(enters: Array | float = 0, fills: Array | float = 0) -> Array:
+        chains = np.zeros((len(size), len(widths), 2))
+        chains[..., 0], chains[..., 1] = enters, fills
+        return chains.ravel()
+
+    first = np.arange(len(widths)) == 0
+    cheaper = np.diff(np.diff(watts) / widths, prepend=0) < -1e-6  # a dearer one waits unasked
+    links = np.diff(np.eye(2 * len(widths)), axis=0)
+    rises = sparse.kron(sparse.eye_array(len(size)), sparse.csr_array(links), format="csr")
     result = milp(
-        cost,
-        integrality=integral,
-        bounds=Bounds(
-            _row(fleet, running=fleet.always_on, constant=1),
-            np.r_[np.ones(len(cost) - 2), np.inf, 1],
-        ),
+        row(watts[:, :1] * first, np.diff(watts)),
+        integrality=row(cheaper | first),
+        bounds=Bounds(row(first), 1),
         constraints=[
-            LinearConstraint(_rises(len(size)), ub=0),
-            LinearConstraint(_row(fleet, fills=np.outer(size, _WIDTHS)), 1, 1),
-            LinearConstraint(_row(fleet, running=1), lb=fleet.min_running),
-            LinearConstraint(_response_rows(fleet, size), ub=1),
+            LinearConstraint(rises, ub=0),
+            LinearConstraint(row(fills=np.outer(size, widths)), 1, 1),
+            LinearConstraint(row(fills=np.outer(size, delays)), ub=slowest),
         ],
         options={"mip_rel_gap": solver.gap, "time_limit": solver.seconds},
     )
     require(
         result.x is not None,
-        f"The solver found no plan: {result.message} Raise time_limit, or plan fewer nodes.",
+        f"The solver found no split: {result.message} Raise time_limit, or plan fewer nodes.",
     )
-    running = _chains(result.x)[:, 0] > 0.5
-    work = running * size * (_chains(result.x)[:, 1::2].clip(0, 1) @ _WIDTHS)
-    return Choice(running, work / work.sum(), result.fun, result.mip_gap)
-
-
-def _response_rows(fleet: Fleet, size: Array) -> Array:
-    """Response time less the excess, as a share of the SLA. `size` is capacity over demand."""
-    delays = fleet.response.delays / fleet.sla.response_seconds
-    if fleet.sla.queue == "node":
-        return _row(fleet, fills=np.outer(size, np.diff(delays)), excess=-1)
-    # At the mean load of the running nodes, it is the largest of one line per segment.
-    slopes = np.diff(delays) / _WIDTHS
-    lines = zip(delays[:-1] - slopes * KNOTS[:-1], slopes, strict=True)
-    return np.array([_row(fleet, running=a * size, excess=-1, constant=b) for a, b in lines])
-
-
-def _row(
-    fleet: Fleet,
-    running: Array | float = 0,
-    fills: Array | float = 0,
-    excess: float = 0,
-    constant: float = 0,
-) -> Array:
-    row: Array = np.r_[np.zeros(len(fleet.names) * _LINKS), excess, constant]
-    _chains(row)[:, 0], _chains(row)[:, 1::2] = running, fills
-    return row
-
-
-def _chains(row: Array) -> Array:
-    return row[:-2].reshape(-1, _LINKS)
-
-
-def _rises(nodes: int) -> sparse.sparray:
-    steps = sparse.kron(sparse.eye_array(nodes), np.diff(np.eye(_LINKS), axis=0), format="csr")
-    steps.eliminate_zeros()
-    return sparse.hstack([steps, sparse.csr_array((steps.shape[0], 2))])
+    work = np.zeros(len(serving))
+    work[serving] = size * (result.x[1::2].reshape(len(size), -1).clip(0, 1) @ widths)
+    return work / work.sum(), result.mip_gap

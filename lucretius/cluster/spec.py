@@ -3,7 +3,7 @@
 from collections import Counter
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, Literal
 
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -14,6 +14,7 @@ MAX_NODES = 10_000
 _MAX_BYTES = 5_000_000
 Positive = Annotated[float, Field(gt=0, le=1e12)]
 Cost = Annotated[float, Field(ge=0, le=1e12)]
+Seconds = Annotated[float, Field(ge=0, le=86_400)]
 Command = Annotated[list[str], Field(min_length=1)]
 
 
@@ -21,13 +22,30 @@ class _Part(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
+class Hardware(_Part):
+    """The keywords of `lucretius.from_hardware`, which checks them."""
+
+    cpu: str | None = None
+    sockets: int | None = None
+    cores: int | None = None
+    threads: int | None = None
+    memory_gb: float | None = None
+    tdp_watts: float | None = None
+    idle_watts: float | None = None
+    peak_watts: float | None = None
+    vcpus: float | None = None
+    scope: str | None = None
+
+
 class Node(_Part):
     name: Annotated[str, Field(pattern=r"^[^-\s\x00][^\x00-\x1f]*$")]  # never a command's option
-    model: str  # a folder, or an MLflow URI
+    model: Annotated[str, Field(min_length=1)] | None = None  # a folder, or an MLflow URI
+    hardware: Hardware | None = None  # with neither, it has this machine's default model
     history: Path
     capacity: Positive  # the work that it does at full load, in any unit that all nodes share
     weight: Positive = 1.0
     always_on: bool = False
+    standby_watts: Cost | None = None  # if not the cluster's
 
 
 class Sla(_Part):
@@ -49,6 +67,7 @@ class Commands(_Part):
     start: Command
     drain: Command
     stop: Command
+    status: Command | None = None  # ends with 0 if the node runs
     timeout_seconds: Annotated[float, Field(gt=0, le=86_400)] = 600.0
 
 
@@ -57,6 +76,10 @@ class Spec(_Part):
     window_seconds: Annotated[float, Field(ge=1, le=86_400)]
     sla: Sla
     switch_cost: Cost = 0.0  # watt-hours, to start or to stop a node
+    standby_watts: Cost = 0.0  # of a stopped node
+    startup_seconds: Seconds = 0.0
+    min_on_seconds: Seconds = 0.0
+    min_off_seconds: Seconds = 0.0
     min_running: Annotated[int, Field(ge=1)] = 1
     load: Load | None = None
     commands: Commands | None = None
@@ -84,15 +107,20 @@ def read_spec(path: Path) -> Spec:
         not spec.load or spec.load.idle != spec.load.full,
         f"{path}: load.idle equals load.full. Give the column's values when idle and when full.",
     )
+    for node in spec.nodes:
+        require(
+            not (node.model and node.hardware),
+            f"{path}: node {node.name} has both a model and hardware. Delete one of them.",
+        )
     return spec
 
 
-class _TextLoader(yaml.SafeLoader):  # type: ignore[misc]
+class _TextLoader(yaml.SafeLoader):
     """Leaves values as text, so that a node may be called `007` or `no`."""
 
-    yaml_implicit_resolvers: ClassVar = {"<": yaml.SafeLoader.yaml_implicit_resolvers["<"]}
+    yaml_implicit_resolvers = {"<": yaml.SafeLoader.yaml_implicit_resolvers["<"]}  # noqa: RUF012
 
-    def compose_mapping_node(self, anchor: str | None) -> Any:
+    def compose_mapping_node(self, anchor: Any) -> Any:
         mapping = super().compose_mapping_node(anchor)
         seen = set()
         for key, _ in mapping.value:

@@ -1,6 +1,7 @@
 """The report of a cluster's plan and its backtest."""
 
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,78 +10,104 @@ from matplotlib.figure import Figure
 
 from lucretius.cluster.acting import steps
 from lucretius.cluster.backtest import Backtest
-from lucretius.cluster.curves import KNOTS
+from lucretius.cluster.curves import KNOTS, LEVEL, at_load
 from lucretius.cluster.forecast import METHODS
-from lucretius.cluster.planning import Cluster, Plan
+from lucretius.cluster.planning import Plan
+from lucretius.cluster.survey import Cluster
+from lucretius.footprint import Tariff
 from lucretius.reports.page import Report, Section
-from lucretius.reports.style import BLUE, GREEN, GREY, ORANGE, RED, new_figure
+from lucretius.reports.plan_verdict import rule_did_better, verdict
+from lucretius.reports.style import BLUE, GREEN, GREY, ORANGE, RED, new_figure, short
 
+_POLICIES = {
+    "plan": "the plan",
+    "all_on": "all nodes on",
+    "tuned_before": "rule, tuned earlier",
+    "threshold": "rule, with hindsight",
+    "foresight": "perfect foresight",
+}
 _COLOURS = {"all_on": GREY, "threshold": ORANGE, "foresight": GREEN, "plan": BLUE}
 _MOST_CURVES = 10
 
 
-def plan_report(cluster: Cluster, plan: Plan, past: Backtest | None) -> Report:
-    label = f"Estimated by models of {cluster.provenance}"
+def plan_report(cluster: Cluster, plan: Plan, past: Backtest | None, tariff: Tariff) -> Report:
+    label = cluster.provenance.estimated
     sections = [
+        Section("verdict", "Verdict", "\n".join(verdict(cluster, plan, past, tariff))),
         Section(
-            "plan", "The next window", _summary(cluster, plan),
-            table=_nodes(cluster, plan), percent=("share", "load"),
+            "plan", "The next window", _summary(cluster, plan), table=_nodes(cluster, plan),
+            percent=("share", "load"), columns=("node", "action", "share", "load", "watts"),
         ),
+    ]  # fmt: skip
+    if past:
+        figure, table = _timeline(cluster, past, label), _policies(cluster, past)
+        percent = ("energy_saved", "sla_violation_share")
+        shown = ("policy", *percent, "switches")
+        text = _rules(cluster, past)
+        sections.append(Section("backtest", "Backtest", text, figure, table, percent, shown))
+    sections += [
         Section(
             "forecast", "Forecast",
             "Mean absolute error over mean demand, with each window forecast from those before it.",
             table=_forecasts(plan), percent=("error",),
         ),
+        Section(
+            "curves", "Power curves",
+            " ".join([f"The bands are {LEVEL:.0%} ranges, and a line is dotted outside its "
+            "model's data.", *cluster.notes[:_MOST_CURVES]]),
+            figure=_curves(cluster, label),
+        ),
     ]  # fmt: skip
-    if past:
-        text = (
-            f"The last {len(past.windows)} windows. The threshold of {past.threshold:.0%} is the "
-            "rule's best, in hindsight, at no more violations than the plan's."
-        )
-        figure, percent = _timeline(cluster, past, label), ("energy_saved", "sla_violation_share")
-        sections.append(Section("backtest", "Backtest", text, figure, _policies(past), percent))
-    sections.append(Section("curves", "Power curves", figure=_curves(cluster, label)))
-    return Report("Cluster plan", label, sections, _metrics(cluster, plan, past))
+    metrics = _expectations(cluster, plan, tariff) | _backtested(cluster, past, tariff)
+    metrics |= {f"forecast_error_{name}": plan.forecast.errors.get(name) for name in METHODS}
+    return Report("Cluster plan", label, sections, metrics)
 
 
-def plan_document(cluster: Cluster, plan: Plan) -> dict[str, Any]:
+def plan_document(cluster: Cluster, plan: Plan, tariff: Tariff) -> dict[str, Any]:
     """What plan.json holds."""
-    todo = steps(cluster.fleet.names, cluster.running, plan.choice.running)
-    return _expectations(cluster, plan) | {
+    todo = steps(cluster.fleet.names, cluster.observed.state.on, plan.state.on)
+    return _known(_expectations(cluster, plan, tariff)) | {
         "window_start": datetime.fromtimestamp(cluster.demand.index[-1], UTC).isoformat(),
         "window_seconds": cluster.fleet.window_seconds,
-        "nodes": _nodes(cluster, plan).to_dict("records"),
+        "nodes": [_known(node) for node in _nodes(cluster, plan).to_dict("records")],
         "steps": [vars(step) for step in todo],
     }
 
 
+def _known(values: dict[Any, Any]) -> dict[str, Any]:
+    return {key: None if pd.isna(value) else value for key, value in values.items()}
+
+
 def _summary(cluster: Cluster, plan: Plan) -> str:
-    fleet, outcome = cluster.fleet, plan.outcome
-    text = (
-        f"Run {plan.choice.running.sum()} of {len(fleet.names)} nodes for a demand of "
-        f"{plan.forecast.demand:.4g} and headroom of {plan.forecast.headroom:.3g}, of a capacity "
-        f"of {fleet.capacity.sum():g}. Expect {outcome.watts[0].sum():,.0f} W and a response time "
-        f"of {outcome.response[0]:.3g} s ({'fitted' if fleet.response.fitted else 'M/M/1'}), "
+    fleet, forecast = cluster.fleet, plan.forecast
+    return (
+        f"The forecast demand is {forecast.demand:.4g} with headroom of {forecast.headroom:.3g}, "
+        f"of a capacity of {fleet.capacity.sum():g}. Expect a response time of "
+        f"{plan.outcome.response[0]:.3g} s ({'fitted' if fleet.response.fitted else 'M/M/1'}), "
         f"against an SLA of {fleet.sla.response_seconds:g} s. "
-        f"The optimality gap is {plan.choice.gap:.2%}."
+        f"The plan looks {plan.horizon_seconds / 3600:.3g} hours ahead."
     )
-    for row, case in enumerate(("The forecast", "With its headroom, the forecast")):
-        if outcome.unserved[row]:
-            return f"{text} {case} EXCEEDS CAPACITY by {outcome.unserved[row]:.4g}. Add nodes."
-        if outcome.violated[row]:
-            return f"{text} {case} MISSES THE SLA."
-    return text
 
 
 def _nodes(cluster: Cluster, plan: Plan) -> pd.DataFrame:
+    now, then, loads = cluster.observed.state.on, plan.state.on, plan.outcome.loads[0]
+    low, high = (
+        np.where(then, at_load(curves, loads), cluster.fleet.standby)
+        for curves in (cluster.curves.low, cluster.curves.high)
+    )
     return pd.DataFrame(
         {
             "node": cluster.fleet.names,
-            "runs_now": cluster.running,
-            "runs": plan.choice.running,
-            "share": plan.choice.shares,
-            "load": plan.outcome.loads[0],
-            "watts": plan.outcome.watts[0],
+            "action": np.array(["leave off", "turn on", "turn off", "leave on"])[2 * now + then],
+            "runs_now": now,
+            "runs": then,
+            "share": plan.shares,
+            "load": loads,
+            "watts": plan.watts(cluster.fleet),
+            "watts_low": low,
+            "watts_high": high,
+            "unfamiliar": plan.unfamiliar,
+            "doubtful": cluster.observed.doubtful,
         }
     )
 
@@ -93,12 +120,21 @@ def _forecasts(plan: Plan) -> pd.DataFrame:
     )
 
 
-def _policies(past: Backtest) -> pd.DataFrame:
+def _rules(cluster: Cluster, past: Backtest) -> str:
+    text = "The rule runs the most efficient nodes that would have kept recent load below a limit."
+    for name, rule in past.rules.items():
+        minutes = rule.windows * cluster.fleet.window_seconds / 60
+        tuning = _POLICIES[name].removeprefix("rule, ").capitalize()
+        text += f" {tuning}, that is {rule.threshold:.0%} over the last {minutes:g} min."
+    return text
+
+
+def _policies(cluster: Cluster, past: Backtest) -> pd.DataFrame:
     return pd.DataFrame(
         {
-            "policy": policy,
-            "kWh": record.watt_hours / 1000,
-            "energy_saved": past.energy_saved(policy),
+            "policy": _POLICIES[policy],
+            "kWh": record.watt_hours(cluster.fleet) / 1000,
+            "energy_saved": past.energy_saved(policy, cluster.fleet),
             "sla_violation_share": record.violation_share,
             "unserved_demand": record.outcome.unserved.sum(),
             "switches": record.switches,
@@ -107,31 +143,53 @@ def _policies(past: Backtest) -> pd.DataFrame:
     )
 
 
-def _expectations(cluster: Cluster, plan: Plan) -> dict[str, Any]:
+def _expectations(cluster: Cluster, plan: Plan, tariff: Tariff) -> dict[str, Any]:
+    fleet = cluster.fleet
+    watts = float(plan.watts(fleet).sum())
+    low, high = cluster.range_of(lambda own: plan.watts(own).sum())
+    least, most = cluster.range_of(plan.saving)
     return {
         "power_source": cluster.provenance.power_source,
         "forecast_method": plan.forecast.method,
         "forecast_demand": plan.forecast.demand,
         "headroom": plan.forecast.headroom,
-        "nodes_running": int(plan.choice.running.sum()),
-        "expected_watts": float(plan.outcome.watts[0].sum()),
+        "nodes_running": int(plan.state.on.sum()),
+        "nodes_unfamiliar": int(plan.unfamiliar.sum()),
+        "expected_watts": watts,
+        "expected_watts_low": low,
+        "expected_watts_high": high,
+        "expected_saving": plan.saving(fleet),
+        "expected_saving_low": least,
+        "expected_saving_high": most,
         "expected_response_seconds": float(plan.outcome.response[0]),
         "unserved_demand": float(plan.outcome.unserved[0]),
         "unserved_with_headroom": float(plan.outcome.unserved[1]),
-        "optimality_gap": plan.choice.gap,
-    }
+        "optimality_gap": plan.gap,
+    } | tariff.between(*(value * fleet.window_seconds for value in (watts, low, high)))
 
 
-def _metrics(cluster: Cluster, plan: Plan, past: Backtest | None) -> dict[str, Any]:
-    metrics = _expectations(cluster, plan)
-    metrics |= {f"forecast_error_{name}": plan.forecast.errors.get(name) for name in METHODS}
+def _backtested(cluster: Cluster, past: Backtest | None, tariff: Tariff) -> dict[str, Any]:
     if not past:
-        return metrics | {"energy_saved": None, "sla_violation_share": None}
+        return {"energy_saved": None, "sla_violation_share": None}
+    metrics: dict[str, Any] = {}
     for policy, record in past.records.items():
         prefix = "" if policy == "plan" else f"{policy}_"
-        metrics[f"{prefix}energy_saved"] = past.energy_saved(policy)
+        metrics[f"{prefix}energy_saved"] = past.energy_saved(policy, cluster.fleet)
         metrics[f"{prefix}sla_violation_share"] = record.violation_share
-    return metrics | {"threshold": past.threshold, "backtest_windows": len(past.windows)}
+        metrics[f"{prefix}switches"] = record.switches
+    low, high = cluster.range_of(partial(past.energy_saved, "plan"))
+    all_on = 3600 * past.records["all_on"].watt_hours(cluster.fleet)
+    return (
+        metrics
+        | tariff.of(all_on * metrics["energy_saved"], "_saved")
+        | {
+            "energy_saved_low": low,
+            "energy_saved_high": high,
+            "threshold": past.rules["threshold"].threshold,
+            "threshold_did_better": bool(rule_did_better(cluster, past)),
+            "backtest_windows": len(past.windows),
+        }
+    )
 
 
 def _timeline(cluster: Cluster, past: Backtest, label: str) -> Figure:
@@ -144,7 +202,7 @@ def _timeline(cluster: Cluster, past: Backtest, label: str) -> Figure:
     for policy, colour in _COLOURS.items():
         record = past.records[policy]
         style: dict[str, Any] = {"color": colour, "linewidth": 1.8 if policy == "plan" else 1}
-        nodes.step(hours, record.running.sum(axis=1), label=policy.replace("_", " "), **style)
+        nodes.step(hours, record.on.sum(axis=1), label=_POLICIES[policy], **style)
         watts.step(hours, record.outcome.watts.sum(axis=1), **style)
         response.step(hours, record.outcome.response, **style)
     outcome = past.records["plan"].outcome
@@ -155,7 +213,7 @@ def _timeline(cluster: Cluster, past: Backtest, label: str) -> Figure:
     for axes, name in zip(figure.axes, names, strict=True):
         axes.set(ylabel=name, ylim=(0, None))
         if axes is not watts:
-            axes.legend(ncols=4, loc="lower left", bbox_to_anchor=(0, 0.95))
+            axes.legend(ncols=2, loc="lower left", bbox_to_anchor=(0, 0.95))
     response.set_xlabel("hours before the end of the history")
     return figure
 
@@ -164,9 +222,14 @@ def _curves(cluster: Cluster, label: str) -> Figure:
     figure, (axes,) = new_figure(label)
     fleet = cluster.fleet
     shown = np.unique(np.linspace(0, len(fleet.names) - 1, _MOST_CURVES).round().astype(int))
-    lines = [axes.plot(100 * KNOTS, fleet.watts[node], marker=".")[0] for node in shown]
+    lines = []
+    for node in shown:
+        watts, low, high, unfamiliar = (part[node] for part in cluster.curves)
+        lines += axes.plot(100 * KNOTS, np.where(unfamiliar, np.nan, watts), marker=".")
+        axes.plot(100 * KNOTS, watts, ":", color=lines[-1].get_color())
+        axes.fill_between(100 * KNOTS, low, high, color=lines[-1].get_color(), alpha=0.12, lw=0)
     title = f"{len(shown)} of {len(fleet.names)} nodes" if len(shown) < len(fleet.names) else None
-    names = [fleet.names[node][:30] for node in shown]
+    names = [short(fleet.names[node], 16) for node in shown]
     axes.legend(lines, names, title=title, loc="upper left", bbox_to_anchor=(1, 1))
     axes.set(xlabel="load (%)", ylabel="watts", ylim=(0, None))
     return figure

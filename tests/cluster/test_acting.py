@@ -1,11 +1,14 @@
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from lucretius import LucretiusError
-from lucretius.cluster.acting import act, steps
+from lucretius.cluster.acting import act, check_can_act, steps
+from lucretius.cluster.observed import observe
 from lucretius.cluster.spec import Commands
+from lucretius.cluster.survey import Cluster
 
 NAMES = ["a", "b c; $(d) {x}", "e", "f"]
 TODO = steps(NAMES, np.array([1, 1, 0, 1], bool), np.array([0, 0, 1, 1], bool))
@@ -44,3 +47,55 @@ def test_a_command_that_hangs(commands, tmp_path):
     with pytest.raises(LucretiusError, match=r"Could not start e: .*took over 0\.1 s"):
         act(TODO, commands(start=hang, timeout_seconds=0.1), print)
     assert not (tmp_path / "done").exists()
+
+
+NOW = 100_000.0
+
+
+def history(ends_ago=0, *final_loads):
+    """Half loaded, and then at the final loads, with a row every 10 s."""
+    loads = np.r_[np.full(1000, 0.5), final_loads]
+    times = NOW - ends_ago - 10.0 * np.arange(len(loads))[::-1]
+    return pd.DataFrame({"timestamp": times, "duration": 10.0, "load": loads})
+
+
+@pytest.fixture
+def check(make_fleet, commands):
+    def check(histories, **others):
+        fleet = make_fleet()
+        cluster = Cluster(fleet, None, observe(histories, fleet), None, None)
+        check_can_act(cluster, commands(**others), NOW)
+        return cluster.observed.state.on.tolist()
+
+    return check
+
+
+@pytest.mark.parametrize(
+    ("ends_ago", "message"),
+    [
+        ((0, 120, 120), "stopped or their histories lag: n1, n2"),
+        ((0, 0, 120), "histories lag: n2"),
+        ((0, 1800, 1800), "histories lag: n1, n2"),
+        ((-120, 0, 0), "120 s in the future: n0\\."),
+        ((-7200, -7200, -7200), "in the future: n0, n1, n2"),
+        ((4000, 4000, 4000), "window to plan is over"),
+    ],
+)
+def test_a_doubtful_state_is_refused(check, ends_ago, message):
+    with pytest.raises(LucretiusError, match=message):
+        check([history(ago) for ago in ends_ago])
+
+
+def test_a_node_is_surely_off_if_drained_or_replaced_or_long_gone(check):
+    assert check([history(), history(30), history(120, 0.0)]) == [True, True, False]
+    assert check([history(0, *[0.75] * 180)] * 2 + [history(1800)]) == [True, True, False]
+    assert check([history(), history(86_400), history(86_400)]) == [True, False, False]
+
+
+def test_a_status_command_settles_the_doubt(check):
+    late = [history(), history(), history(120)]
+    assert check(late, status=["test", "{node}", "!=", "n2"]) == [True, True, False]
+    with pytest.raises(LucretiusError, match="disagree on whether these run: n2"):
+        check(late, status=["true"])
+    with pytest.raises(LucretiusError, match=r"No status for n0: .*cannot be run"):
+        check(late, status=["./no-such-program"])

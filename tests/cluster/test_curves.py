@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from lucretius import LucretiusError, train
-from lucretius.cluster.curves import KNOTS, Response, power_curve
+from lucretius.cluster.curves import KNOTS, Response, at_load, power_curve
 
 
 def rows(low, high, disk_per_cpu):
@@ -23,7 +23,39 @@ def model():
 def test_the_curve_follows_the_model_along_the_node_s_own_mix(model, disk_per_cpu, seen):
     history = rows(*seen, disk_per_cpu)
     expected = 40 + 90 * KNOTS**3 + 0.3 * disk_per_cpu * KNOTS
-    assert power_curve(model, history, history["cpu"].to_numpy()) == pytest.approx(expected, 0.04)
+    assert power_curve(model, history, history["cpu"].to_numpy()).watts == pytest.approx(
+        expected, 0.04
+    )
+
+
+def test_outside_its_data_a_model_is_flagged_widened_and_taken_at_its_worst():
+    def truth(load):
+        return 100 + 150 * load**0.6
+
+    light = rows(0.02, 0.3, 0)[["cpu"]]
+    noise = np.random.default_rng(0).normal(0, 1, len(light))
+    model = train(light.assign(power=truth(light["cpu"]) + noise), "linear")
+    curve = power_curve(model, light, light["cpu"].to_numpy())
+    inside, outside = (KNOTS > 0) & (KNOTS < 0.3), KNOTS > 0.4
+    assert curve.unfamiliar[outside].all()
+    assert not curve.unfamiliar[inside].any()
+    assert curve.watts[-1] > 1.2 * truth(KNOTS[-1])
+    assert curve.high[-1] - curve.low[-1] > 5 * (curve.high[2] - curve.low[2])
+    assert curve.cautious[outside] == pytest.approx(curve.high[outside])
+    assert curve.cautious[inside] == pytest.approx(curve.watts[inside])
+
+
+def test_curves_are_read_as_numpy_would():
+    rng = np.random.default_rng(0)
+    curves, loads = rng.random((3, len(KNOTS))), rng.uniform(-0.1, 1.1, (50, 3))
+    expected = [np.interp(at, KNOTS, curve) for at, curve in zip(loads.T, curves, strict=True)]
+    assert pytest.approx(np.array(expected)) == at_load(curves, loads).T
+
+
+@pytest.mark.parametrize("seconds", [0.07, 0.13, 0.2, 0.9])
+def test_the_highest_load_just_meets_the_sla(seconds):
+    response = Response(0.05, 0.01)
+    assert response.at(np.array(response.highest_load(seconds))) == pytest.approx(seconds)
 
 
 def test_a_load_that_never_changes(model):

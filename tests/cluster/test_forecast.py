@@ -25,19 +25,27 @@ def test_the_method_that_erred_least_is_used(demand, method):
     assert set(forecast.errors) == set(METHODS)
 
 
-def test_the_regression_is_least_squares():
-    demand = 50 + NOISE[:200]
-    terms = np.c_[
-        np.array([demand[25 - lag : 201 - lag] for lag in (1, 2, 24, 25)]).T, np.ones(176)
-    ]
-    weights = np.linalg.lstsq(terms[:-1], demand[25:])[0]
-    assert forecaster(demand).at(200).demand == pytest.approx(terms[-1] @ weights)
+@pytest.mark.parametrize("lead", [0, 3])
+def test_the_regression_is_least_squares(lead):
+    demand = pd.Series(50 + NOISE[:200])
+    terms = np.c_[demand, demand.shift(), demand.ewm(span=8).mean(), np.ones(200)][1:]
+    weights = np.linalg.lstsq(terms[: -1 - lead], demand[2 + lead :])[0]
+    forecast = Forecaster(demand, 60, 0.9, lead).at(200)  # less than a day of minutes
+    assert forecast.demand == pytest.approx(terms[-1] @ weights, rel=1e-4)
 
 
-def test_the_future_is_never_seen():
-    demand = 50 + NOISE[:100]
-    for window in (5, 20, 60):
-        assert forecaster(demand).at(window) == forecaster(demand[:window]).at(window)
+def test_the_shape_of_the_day_is_seen_hours_ahead():
+    wave = 50 + 20 * np.sin(np.arange(600) * np.pi / 12)
+    forecasts = Forecaster(pd.Series(wave + NOISE), 3600, 0.9, lead=6).demand
+    assert abs(forecasts[200:594] - wave[206:]).mean() < 1  # the last window is 18 off
+
+
+@pytest.mark.parametrize("lead", [0, 2, 30])
+def test_the_future_is_never_seen(lead):
+    demand = pd.Series(50 + NOISE[:100])
+    whole = Forecaster(demand, 3600, 0.9, lead)
+    for window in (5, 20, 90):
+        assert whole.at(window) == Forecaster(demand[:window], 3600, 0.9, lead).at(window)
 
 
 @pytest.mark.parametrize("coverage", [0.7, 0.95])

@@ -6,6 +6,7 @@ import pytest
 from lucretius.cluster.curves import KNOTS, MAX_LOAD, Response
 from lucretius.cluster.optimiser import Solver, optimise
 from lucretius.cluster.spec import Sla
+from lucretius.cluster.split import split
 
 EXACT = Solver(gap=0)
 
@@ -17,16 +18,12 @@ def response_time(fleet, on, loads, demand):
     return np.interp(loads, KNOTS, delays) @ fleet.capacity[on] / demand
 
 
-def equation_2(fleet, on, loads, demand, before):
+def weighted_watts(fleet, on, loads):
     """For the nodes numbered in `on`, with a row of `loads` per candidate."""
-    watts = sum(
+    return sum(
         fleet.weight[node] * np.interp(loads[:, column], KNOTS, fleet.watts[node])
         for column, node in enumerate(on)
     )
-    late = np.maximum(response_time(fleet, on, loads, demand) - fleet.sla.response_seconds, 0)
-    switches = len(set(on) ^ set(np.flatnonzero(before)))
-    hours = fleet.window_seconds / 3600
-    return watts * hours + fleet.sla.penalty * late + fleet.switch_cost * switches
 
 
 def corners(fleet, on, demand):
@@ -49,18 +46,7 @@ def corners(fleet, on, demand):
                 yield [line[k] + (line[k + 1] - line[k]) * late[k] / (late[k] - late[k + 1])]
 
 
-def brute_force(fleet, demand, before):
-    nodes, costs = range(len(fleet.names)), []
-    for count in range(fleet.min_running, len(nodes) + 1):
-        for on in map(list, combinations(nodes, count)):
-            if set(np.flatnonzero(fleet.always_on)) <= set(on):
-                loads = np.vstack(list(corners(fleet, on, demand)))
-                costs.extend(equation_2(fleet, on, loads, demand, before))
-    return min(costs)
-
-
-@pytest.mark.parametrize("seed", range(40))
-def test_the_plan_equals_a_brute_force_search(make_fleet, seed):
+def random_case(make_fleet, seed):
     rng = np.random.default_rng(seed)
     count = rng.integers(1, 5)
     rises = rng.exponential(12, (count, len(KNOTS)))  # neither convex nor concave
@@ -69,52 +55,56 @@ def test_the_plan_equals_a_brute_force_search(make_fleet, seed):
         watts=rng.uniform(10, 100, (count, 1)) + rises.cumsum(axis=1),
         capacity=rng.uniform(4, 40, count),
         weight=rng.uniform(0.5, 2, count),
-        always_on=rng.random(count) < 0.2,
         response=Response(0.05, rng.uniform(0, 0.03)),
         sla=Sla(
-            response_seconds=rng.uniform(0.09, 0.3),
-            penalty=10 ** rng.uniform(1, 5),
-            queue=["node", "cluster"][seed % 2],
+            response_seconds=rng.uniform(0.11, 0.3), penalty=1, queue=["node", "cluster"][seed % 2]
         ),
-        window_seconds=rng.uniform(600, 7200),
-        switch_cost=rng.choice([0, 30]),
-        min_running=rng.integers(1, min(count, 2) + 1),
     )
-    demand, before = rng.uniform(0.05, 0.8) * fleet.capacity.sum(), rng.random(count) < 0.5
-    choice = optimise(fleet, demand, before, EXACT)
-    on = np.flatnonzero(choice.running)
-    outcome = fleet.serve(choice.running, choice.shares, np.array([demand]))
-    loads, best = outcome.loads[:, on], brute_force(fleet, demand, before)
-    assert loads @ fleet.capacity[on] == pytest.approx(demand)
-    assert outcome.response == pytest.approx(response_time(fleet, on, loads, demand))
-    assert equation_2(fleet, on, loads, demand, before) == pytest.approx(best, rel=1e-5)
-    assert choice.cost == pytest.approx(best, rel=1e-5)
+    serving = (rng.random(count) < 0.8) | (np.arange(count) == 0)
+    return fleet, serving, rng.uniform(0.1, 1) * fleet.safe_load * (serving @ fleet.capacity)
 
 
-@pytest.mark.parametrize(
-    ("demand", "changes", "running"),
-    [
-        (0, {}, [1, 0, 0]),
-        (7.5, {}, [1, 0, 0]),
-        (8, {}, [1, 1, 0]),
-        (8, {"sla": Sla(response_seconds=0.2, penalty=100)}, [1, 0, 0]),
-        (5, {"min_running": 2}, [1, 1, 0]),
-        (5, {"always_on": np.array([0, 0, 1], bool)}, [0, 0, 1]),
-        (5, {"weight": np.array([2, 1, 1])}, [0, 1, 0]),
-        (5, {"switch_cost": 65}, [1, 1, 0]),
-    ],
-)
-def test_cases_worked_by_hand(make_fleet, demand, changes, running):
-    choice = optimise(make_fleet(**changes), demand, np.ones(3, bool), EXACT)
-    assert choice.running.tolist() == running
+@pytest.mark.parametrize("seed", range(30))
+def test_the_split_equals_a_brute_force_search(make_fleet, seed):
+    fleet, serving, demand = random_case(make_fleet, seed)
+    on = np.flatnonzero(serving)
+    loads = np.vstack(list(corners(fleet, on, demand)))
+    meets = response_time(fleet, on, loads, demand) <= fleet.sla.response_seconds * (1 + 1e-9)
+    shares, _ = optimise(fleet, serving, demand, demand, EXACT)
+    outcome = fleet.serve(serving, shares, np.array([demand]))
+    assert outcome.loads @ fleet.capacity == pytest.approx(demand)
+    assert outcome.response == pytest.approx(response_time(fleet, on, outcome.loads[:, on], demand))
+    assert not outcome.violated[0]
+    best = weighted_watts(fleet, on, loads[meets]).min()
+    assert outcome.watts @ fleet.weight == pytest.approx(best, rel=1e-4)
 
 
-def test_demand_beyond_capacity_is_reported(make_fleet):
-    fleet = make_fleet()
-    choice = optimise(fleet, 40, np.zeros(3, bool), EXACT)
-    outcome = fleet.serve(choice.running, choice.shares, np.array([40.0]))
-    assert outcome.unserved == pytest.approx([40 - 30 * MAX_LOAD])
-    assert outcome.violated.all()
+@pytest.mark.parametrize("seed", range(0, 30, 2))
+def test_the_quick_split_is_between_the_best_and_the_even_one(make_fleet, seed):
+    fleet, serving, peak = random_case(make_fleet, seed)
+    splits = [
+        optimise(fleet, serving, 0.8 * peak, peak, EXACT)[0],
+        split(fleet, serving, 0.8 * peak, peak),
+        fleet.even_shares(serving),
+    ]
+    outcomes = [fleet.serve(serving, shares, peak * np.array([0.8, 1])) for shares in splits]
+    best, quick, even = (outcome.watts[0] @ fleet.weight for outcome in outcomes)
+    assert best * 0.9999 <= quick <= even
+    assert not any(outcome.violated.any() for outcome in outcomes)
+
+
+def test_work_goes_to_the_node_that_adds_fewest_watts(make_fleet):
+    fleet = make_fleet((0, 0), watts=50 + np.outer([100, 40], KNOTS))
+    assert split(fleet, np.ones(2, bool), 4, 5) == pytest.approx([0, 1])
+
+
+@pytest.mark.parametrize("demand", [0, 40])
+def test_no_demand_or_too_much_is_split_evenly(make_fleet, demand):
+    fleet, serving = make_fleet(), np.ones(3, bool)
+    shares, _ = optimise(fleet, serving, demand, demand, EXACT)
+    assert shares == pytest.approx([1 / 3] * 3) == split(fleet, serving, demand, demand)
+    unserved = fleet.serve(serving, shares, np.array([float(demand)])).unserved
+    assert unserved == pytest.approx([max(demand - 30 * MAX_LOAD, 0)])
 
 
 def test_load_spills_from_a_full_node_to_others_that_run(make_fleet):

@@ -1,7 +1,10 @@
+from dataclasses import asdict
+
 import pytest
 
 from lucretius import LucretiusError
-from lucretius.cluster.spec import read_spec
+from lucretius.cluster.spec import Hardware, read_spec
+from lucretius.commands.settings.platform import HardwareFacts
 
 FILE = """\
 window_seconds: 900
@@ -19,6 +22,10 @@ def read(tmp_path):
         return read_spec(tmp_path / "c.yaml")
 
     return read
+
+
+def test_a_node_takes_every_fact_that_the_command_line_does():
+    assert set(Hardware.model_fields) == set(asdict(HardwareFacts()))
 
 
 def test_values_mean_what_people_mean(read):
@@ -41,6 +48,9 @@ def test_values_mean_what_people_mean(read):
         (FILE.replace("010", "-1"), "capacity is '-1'.*greater than 0"),
         (FILE.replace("name: no", "name: 007"), "2 nodes called 007"),
         (FILE.replace("name: no", "name: --all"), "no dash"),
+        (FILE.replace("model: m", "model: m, hardware: {cores: 4}"), "both a model and hardware"),
+        (FILE.replace("model: m", "hardware: {core: 4}"), "core is unknown. Is it cores"),
+        (FILE + "startup_seconds: -1", "startup_seconds is '-1'"),
         (FILE + "min_running: 3", "min_running is 3"),
         (FILE + "load: {column: x, full: 0}", "load.idle equals load.full"),
         (FILE + "commands: {start: a b, drain: [a], stop: [a]}", "start is 'a b'. Write a list"),

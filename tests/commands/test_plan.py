@@ -7,9 +7,10 @@ from contextlib import closing
 import pandas as pd
 import pytest
 
-from lucretius import LucretiusError
+from lucretius import LucretiusError, from_hardware
 from lucretius.commands import plan
 from lucretius.commands.settings.fleet import PlanSettings
+from lucretius.commands.settings.platform import TariffFacts
 
 
 @pytest.fixture(scope="module")
@@ -28,6 +29,12 @@ def test_the_example_is_planned_labelled_and_tracked(folder):
     assert result["power_source"] == document["power_source"] == "simulated"
     assert sum(node["share"] for node in document["nodes"]) == pytest.approx(1)
     assert sum(n["watts"] for n in document["nodes"]) == pytest.approx(result["expected_watts"])
+    first = (folder / "printed").read_text().splitlines()[0]
+    stopped = [node["node"] for node in document["nodes"] if not node["runs"]]
+    assert first.startswith(f"Turn off {', '.join(stopped)}.")
+    assert first in (folder / "out/report.html").read_text()
+    assert result["energy_saved_low"] < result["energy_saved"] < result["energy_saved_high"]
+    assert not {"cost", "carbon_grams"} & set(result)
     assert "SIMULATED" in (folder / "printed").read_text()
     assert "SIMULATED" in (folder / "out/report.html").read_text()
     assert list(folder.glob("mlruns/**/figures/backtest.png"))
@@ -65,6 +72,34 @@ def test_acting_needs_commands_a_fresh_history_and_consent(folder, monkeypatch, 
     run(act=True)
     planned = json.loads((folder / "again/plan.json").read_text())["steps"]
     assert done.read_text().splitlines() == [f"{step['action']} {step['node']}" for step in planned]
+
+
+def test_nodes_without_a_model_and_carbon_and_cost(folder, monkeypatch, capsys):
+    monkeypatch.chdir(folder)
+    monkeypatch.setattr(plan, "default_model", lambda: from_hardware(cpu="AMD EPYC 7502"))
+    rows = pd.read_csv("out/example/old-1.csv")
+    rows.assign(cpu_idle=100 - 100 * rows.pop("cpu_usage"))[["timestamp", "cpu_idle"]].to_csv(
+        "idle.csv", index=False
+    )
+    (folder / "bare.yaml").write_text(
+        "window_seconds: 1800\nmin_running: 2\n"
+        "sla: {response_seconds: 0.2, penalty: 1e5, service_seconds: 0.05}\nnodes:\n"
+        "- {name: a, history: idle.csv, capacity: 8}\n"
+        "- {name: b, history: idle.csv, capacity: 8, hardware: "
+        "{cpu: Intel Xeon E5-2650, sockets: 2, idle_watts: 1000, peak_watts: 1100}}\n"
+    )
+    tariff = TariffFacts(grams_per_kwh=400, price_per_kwh=0.2, pue=1.5)
+    plan.main(PlanSettings(folder / "bare.yaml", folder / "bare", backtest=0, tariff=tariff))
+    result = json.loads((folder / "bare/result.json").read_text())
+    a, b = json.loads((folder / "bare/plan.json").read_text())["nodes"]
+    assert a["watts_low"] < a["watts"] < a["watts_high"] < 1000 <= b["watts"] < 1100
+    assert result["power_source"] == "uncalibrated"
+    kwh = result["expected_watts"] / 2000 * 1.5
+    assert (result["carbon_grams"], result["cost"]) == pytest.approx((400 * kwh, 0.2 * kwh))
+    for text in (capsys.readouterr().out, (folder / "bare/report.html").read_text()):
+        assert "UNCALIBRATED, from their hardware alone: a, b" in text
+        assert "lucretius calibrate" in text
+        assert "g CO2e" in text
 
 
 @pytest.mark.parametrize("bad", [{"coverage": 95}, {"gap": float("nan")}, {"act": True}])

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from lucretius.commands.settings.base import SEEDS, Base, group, setting
 from lucretius.commands.settings.data import ReadOptions
+from lucretius.commands.settings.platform import TariffFacts
 from lucretius.errors import require
 
 
@@ -24,13 +25,22 @@ class PlanSettings(Base):
         within=(0, 1),
     )
     backtest: int = setting(
-        96, "How many of the latest windows to plan again.", "24", within=(0, 50_000)
+        96,
+        "How many of the latest windows to plan again, beside a threshold rule.",
+        "24",
+        within=(0, 50_000),
     )
     gap: float = setting(
-        0.001, "How far from the best a plan may be: 0.01 is 1%.", "0.01", within=(0, 0.5)
+        0.001,
+        "How far from the best the split of load among nodes may be: 0.01 is 1%.",
+        "0.01",
+        within=(0, 0.5),
     )
-    time_limit: float = setting(50.0, "Seconds for each plan.", "10", within=(0.1, 86_400))
+    time_limit: float = setting(
+        50.0, "The most seconds that finding that split may take.", "10", within=(0.1, 86_400)
+    )
     seed: int = setting(0, "The seed of the example.", "7", within=SEEDS)
+    tariff: TariffFacts = group(TariffFacts)
     read: ReadOptions = group(ReadOptions)
 
     def __post_init__(self) -> None:

@@ -1,0 +1,141 @@
+"""From a cluster's file, models and histories to what a plan needs to know of it."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from lucretius.cluster.curves import MAX_LOAD, Curve, Response, power_curve
+from lucretius.cluster.fleet import Fleet
+from lucretius.cluster.forecast import FEWEST_ERRORS
+from lucretius.cluster.history import demand_of, load_of, some
+from lucretius.cluster.observed import Observed, observe
+from lucretius.cluster.spec import Node, Spec
+from lucretius.errors import LucretiusError, require
+from lucretius.models.family import Array
+from lucretius.models.power_model import PowerModel
+from lucretius.traces.provenance import UNCALIBRATED, UNKNOWN, Provenance, weakest
+from lucretius.traces.sheet import Sheet
+
+RESPONSE = "response_time"
+_FEWEST_RESPONSES = 20
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Cluster:
+    fleet: Fleet
+    demand: pd.Series  # by the time at which each window ends
+    observed: Observed
+    curves: Curve
+    provenance: Provenance  # of the watts that its models learned from
+    uncalibrated: tuple[str, ...] = ()  # the nodes whose models have met no meter
+    notes: tuple[str, ...] = ()  # what their models assumed
+
+    @property
+    def cautious(self) -> Fleet:
+        """The fleet that plans are made for."""
+        return replace(self.fleet, watts=self.curves.cautious)
+
+    def named(self, chosen: Array) -> list[str]:
+        return [self.fleet.names[number] for number in np.flatnonzero(chosen)]
+
+    def range_of(self, figure: Callable[[Fleet], float]) -> tuple[float, float]:
+        """Its least and greatest value over the models' intervals, or NaN if one has none."""
+        extremes = [replace(self.fleet, watts=watts) for watts in self.curves.extremes()]
+        values = [figure(fleet) for fleet in (self.fleet, *extremes)]
+        return float(np.min(values)), float(np.max(values))
+
+
+def survey(spec: Spec, open_node: Callable[[Node], tuple[PowerModel, pd.DataFrame]]) -> Cluster:
+    """`open_node` gives a node's model and history. Only one history is held whole at a time."""
+    curves, rows, origins = [], {}, {}
+    notes: dict[str, None] = {}
+    for node in spec.nodes:
+        try:
+            model, trace = open_node(node)
+            require("timestamp" in trace, "Its history has no timestamp. Add one.")
+            loads = load_of(trace, spec.load)
+            rows[node.name] = _rows(trace, loads)
+            if "cpu_usage" not in trace:  # all that a model of the hardware needs
+                trace = trace.assign(cpu_usage=loads)
+            curves.append(power_curve(model, trace, loads))
+        except LucretiusError as error:
+            raise LucretiusError(f"Node {node.name}: {error}") from error
+        origins[node.name] = model.provenance
+        notes |= dict.fromkeys(model.notes)
+    if light := [name for name, node in rows.items() if node["load"].max() < 0.5]:
+        log.warning("Power is extrapolated for nodes never seen at half load: %s.", some(light))
+    stacked = Curve(*map(np.array, zip(*curves, strict=True)))
+    standby = [
+        spec.standby_watts if n.standby_watts is None else n.standby_watts for n in spec.nodes
+    ]
+    fleet = Fleet(
+        names=tuple(rows),
+        capacity=np.array([node.capacity for node in spec.nodes]),
+        weight=np.array([node.weight for node in spec.nodes]),
+        always_on=np.array([node.always_on for node in spec.nodes]),
+        watts=stacked.watts,
+        response=_response(spec, pd.concat(rows.values())),
+        sla=spec.sla,
+        window_seconds=spec.window_seconds,
+        switch_cost=spec.switch_cost,
+        min_running=spec.min_running,
+        standby=np.array(standby),
+        startup_seconds=spec.startup_seconds,
+        min_on_seconds=spec.min_on_seconds,
+        min_off_seconds=spec.min_off_seconds,
+    )
+    demand = demand_of(rows, fleet.capacity, spec.window_seconds)
+    require(
+        demand.count() > FEWEST_ERRORS,
+        f"The histories cover {demand.count()} windows, and a forecast needs {FEWEST_ERRORS + 1}. "
+        "Record for longer, or lower window_seconds.",
+    )
+    uncalibrated = tuple(name for name in rows if origins[name].power_source == UNCALIBRATED)
+    provenance = _provenance(set(origins.values()))
+    observed = observe(list(rows.values()), fleet)
+    return Cluster(fleet, demand, observed, stacked, provenance, uncalibrated, tuple(notes))
+
+
+def _rows(trace: pd.DataFrame, loads: Array) -> pd.DataFrame:
+    times, duration = trace["timestamp"].to_numpy(), trace["duration"].to_numpy()
+    response = Sheet("Its history", trace).numbers(RESPONSE) if RESPONSE in trace else np.nan
+    rows = pd.DataFrame(
+        {"timestamp": times, "duration": duration, "load": loads, RESPONSE: response}
+    )
+    usable = np.isfinite(times + duration + loads) & (duration > 0)
+    require(usable.any(), "No row of its history has a time, a duration and a load. Check it.")
+    if not usable.all():
+        log.warning("Dropped %d rows of a history that lack a time or a load.", sum(~usable))
+    return rows.iloc[np.flatnonzero(usable)]
+
+
+def _response(spec: Spec, rows: pd.DataFrame) -> Response:
+    timed = rows[rows[RESPONSE].between(0, np.inf, "neither") & (rows["load"] <= MAX_LOAD)]
+    if len(timed) >= _FEWEST_RESPONSES and timed["load"].std() > 0.02:
+        response = Response.fit(timed["load"].to_numpy(), timed[RESPONSE].to_numpy())
+    elif spec.sla.service_seconds:
+        response = Response(spec.sla.service_seconds)
+    else:
+        raise LucretiusError(
+            f"The histories have too few {RESPONSE} values, at different loads, to fit. "
+            "Give sla.service_seconds, the response time of an idle node."
+        )
+    quickest = response.at(np.zeros(1))[0]
+    require(
+        quickest <= spec.sla.response_seconds,
+        f"No plan can meet an SLA of {spec.sla.response_seconds:g} s, since a lightly loaded "
+        f"node takes {quickest:.3g} s. Check that both are in seconds.",
+    )
+    return response
+
+
+def _provenance(origins: set[Provenance]) -> Provenance:
+    scopes = sorted({origin.scope for origin in origins} - {UNKNOWN})
+    if len(scopes) > 1:
+        log.warning("The models' watts cover unlike parts of a node: %s.", ", ".join(scopes))
+    source = weakest(origin.power_source for origin in origins)
+    return Provenance(source, scope=", ".join(scopes) or UNKNOWN)
