@@ -4,6 +4,6 @@ defaults:
   - gc: default
   - jdk: default
   - meter: auto
-  - features: events
+  - features: default
   - workloads: bundled
   - _self_

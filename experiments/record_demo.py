@@ -16,11 +16,11 @@ from lucretius.commands.live import live_source
 from lucretius.commands.settings.collection import Collection, Features, Workloads
 from lucretius.commands.settings.metering import Metering
 from lucretius.commands.settings.platform import Gc, JdkChoice
-from lucretius.traces.events import EVENT_COLUMNS
+from lucretius.traces.events import EVENTS
 from lucretius.traces.writing import write_table
 
 ITERATIONS, INTERVAL, SECONDS, WARMUP = 40, 0.05, 0.235, 8
-COLUMNS = ["workload", "iteration", "timestamp", "duration", *EVENT_COLUMNS.values(), "load"]
+COLUMNS = ["workload", "iteration", "timestamp", "duration", *EVENTS, "load"]
 
 
 def record(gc: str, jdk: int) -> pd.DataFrame:

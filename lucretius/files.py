@@ -16,6 +16,9 @@ def replacing(path: Path) -> Iterator[Path]:
     draft = path.with_name(f".draft-{uuid.uuid4().hex[:8]}{path.suffix}")
     try:
         yield draft
+        if draft.is_file():  # on the disk before anything that it replaces is given up
+            with draft.open("rb") as file:
+                os.fsync(file.fileno())
         if draft.is_dir() and path.is_dir():
             _swap_folders(draft, path)
         else:

@@ -18,9 +18,11 @@ from pathlib import Path
 
 from lucretius.collection.recording import record_command
 from lucretius.collection.sampling import Sampler
-from lucretius.collection.sensors import open_sensors, usdt
-from lucretius.collection.sensors.bcc import compiler_flags, load_bcc
-from lucretius.collection.sensors.events import COUNTERS
+from lucretius.collection.sensors import open_sensors
+from lucretius.collection.sensors.probes import usdt
+from lucretius.collection.sensors.probes.bcc import compiler_flags, load_bcc
+from lucretius.collection.sensors.probes.counting import COUNTERS
+from lucretius.collection.sensors.processes import cpu_seconds
 from lucretius.collection.workloads.jdk import find_jdk
 from lucretius.collection.workloads.reaper import Reaper
 from lucretius.collection.workloads.recipes import BUNDLED, Java, command
@@ -83,10 +85,6 @@ def streamed(pid: int) -> Iterator[Watch]:
     module.cleanup()
 
 
-def cpu_seconds(pid: int) -> float:
-    return time.clock_gettime(~pid << 3 | 2)
-
-
 def one_burst(jvm: "subprocess.Popen[bytes]", watch: Watch, wait: float) -> list[float]:
     """The JVM's CPU, our own CPU, the wall time and the events seen."""
     assert jvm.stdin
@@ -139,7 +137,7 @@ def collector() -> None:
         settings = Collection(
             meter=Metering("none"),
             features=Features(kinds=kinds),
-            workloads=Workloads(bundled=BUNDLED, seconds=1.7),
+            workloads=Workloads(bundled=BUNDLED, steps=[], seconds=1.7),
             warmup=0,
         )
         with live_source(settings) as source:

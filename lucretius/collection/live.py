@@ -1,4 +1,4 @@
-"""The source that drives live JVMs."""
+"""The source that collects live: from JVMs and commands, steady loads, or a running process."""
 
 import logging
 import time
@@ -8,17 +8,20 @@ from dataclasses import asdict, dataclass
 
 import pandas as pd
 
-from lucretius.collection.journal import Journal, Record
+from lucretius.collection.journal import Journal, Record, as_trace
 from lucretius.collection.meters import Meter
-from lucretius.collection.sampling import Sampler
-from lucretius.collection.sensors import Row, Sensors
+from lucretius.collection.sampling import Sampler, without_stub
+from lucretius.collection.sensors import Sensors
 from lucretius.collection.workloads.reaper import Reaper
 from lucretius.collection.workloads.recipes import Recipe
 from lucretius.collection.workloads.running import HotJvm, Running
-from lucretius.traces.events import EVENT_COLUMNS
+from lucretius.collection.workloads.timed import Service, Step, Timed
 from lucretius.traces.provenance import UNKNOWN, Provenance
 from lucretius.traces.source import Iteration, WorkloadEnded
 
+__all__ = ["Instruments", "LiveSource", "Workload", "without_stub"]
+
+Workload = Recipe | Step | Service
 log = logging.getLogger(__name__)
 
 
@@ -33,18 +36,14 @@ class Instruments:
     journal: Journal
     reaper: Reaper
 
-    def table(self, records: Sequence[Record]) -> pd.DataFrame:
-        """Journal records as a trace. Without a meter, it claims nothing about watts."""
+    @property
+    def labels(self) -> dict[str, str]:
+        """Without a meter, they claim nothing about watts."""
         origin = {part: text for part, text in asdict(self.provenance).items() if text != UNKNOWN}
-        if not self.meter:
-            del origin["power_source"]
-        return pd.DataFrame(
-            {"workload": record["workload"], "iteration": record["iteration"]}
-            | {EVENT_COLUMNS.get(name, name): value for name, value in row.items()}
-            | origin
-            for record in records
-            for row in record["rows"]
-        )
+        return {part: text for part, text in origin.items() if self.meter or part != "power_source"}
+
+    def table(self, records: Sequence[Record]) -> pd.DataFrame:
+        return as_trace(records, self.journal.labels or self.labels)
 
 
 class LiveSource:
@@ -54,22 +53,31 @@ class LiveSource:
     """
 
     def __init__(
-        self, instruments: Instruments, recipes: Mapping[str, Recipe], warmup: int, timeout: float
+        self, instruments: Instruments, recipes: Mapping[str, Workload], warmup: int, timeout: float
     ) -> None:
         self.instruments, self.workloads = instruments, list(recipes)
         self._recipes, self._warmup, self._timeout = recipes, warmup, timeout
-        self._running: dict[str, Running] = {}
+        self._running: dict[str, Running | Timed] = {}
         self.ended: dict[str, str] = {}  # workloads that crashed or hung, and how
         self._last = dict.fromkeys(recipes, warmup)
-        self._stored: dict[str, deque[Record]] = {name: deque() for name in recipes}
+        self._stored: dict[str, deque[Record]] = {}
         for record in instruments.journal.records:
-            self._stored[record["workload"]].append(record)
+            self._stored.setdefault(record["workload"], deque()).append(record)
+
+    @property
+    def unused(self) -> int:
+        """The stored iterations that nobody has asked for."""
+        return sum(map(len, self._stored.values()))
 
     def run_iteration(self, workload: str) -> Iteration:
-        stored = self._stored[workload]
+        stored = self._stored.get(workload)
         record = stored.popleft() if stored else self._collect(workload)
         self._last[workload] = record["iteration"]
         return Iteration(self.instruments.table([record]), record["seconds"])
+
+    def trace(self) -> pd.DataFrame:
+        """Every row of the journal, whether or not it was asked for or has each reading."""
+        return self.instruments.table(self.instruments.journal.records)
 
     def close(self) -> None:
         for workload in list(self._running):
@@ -82,20 +90,29 @@ class LiveSource:
         number, began = self._last[workload] + 1, time.monotonic()
         try:
             running = self._running.get(workload) or self._warm(workload)
-            rows = without_stub(running.iterate(number), self.instruments.interval)
+            while not (rows := running.iterate(number)):  # its only row spanned a suspend
+                pass
         except WorkloadEnded as end:
             self.ended[workload] = str(end)
             self._stop(workload)
             log.warning("Workload %s %s", workload, end)
             raise
-        seconds = time.monotonic() - began
-        record = {"workload": workload, "iteration": number, "seconds": seconds, "rows": rows}
+        record = {
+            "workload": workload,
+            "iteration": number,
+            "seconds": time.monotonic() - began,
+            "rows": without_stub(rows, self.instruments.interval),
+        }
+        if isinstance(self._recipes[workload], Service):
+            record |= running.sampler.jvm_labels()
         self.instruments.journal.append(record)
         return record
 
-    def _warm(self, workload: str) -> Running:
+    def _warm(self, workload: str) -> Running | Timed:
         instruments, recipe = self.instruments, self._recipes[workload]
         sampler = Sampler(instruments.open_sensors(), instruments.meter, instruments.interval)
+        if not isinstance(recipe, Recipe):
+            return self._running.setdefault(workload, Timed(recipe, sampler))
         scratch = instruments.journal.scratch / str(self.workloads.index(workload))
         kind = HotJvm if recipe.hot else Running
         running = kind(recipe, sampler, instruments.reaper, scratch, self._timeout)
@@ -108,14 +125,3 @@ class LiveSource:
         running = self._running.pop(workload)
         running.close()
         running.sampler.sensors.close()
-
-
-def without_stub(rows: list[Row], interval: float) -> list[Row]:
-    """A last row under half an interval joins the one before, since its rates would be noise."""
-    if len(rows) < 2 or rows[-1]["duration"] >= interval / 2:
-        return rows
-    *before, whole, stub = rows
-    seconds = whole["duration"] + stub["duration"]
-    share = stub["duration"] / seconds
-    joined = {name: whole[name] + share * (stub[name] - whole[name]) for name in whole}
-    return [*before, joined | {"timestamp": stub["timestamp"], "duration": seconds}]

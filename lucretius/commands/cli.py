@@ -4,9 +4,12 @@ import logging
 import signal
 import sys
 from io import TextIOWrapper
+from itertools import takewhile
+from pathlib import Path
 from types import FrameType
 from typing import NoReturn
 
+from lucretius.collection.sudo import handing_back
 from lucretius.commands.failures import EXPECTED, explain
 from lucretius.commands.help import purpose
 from lucretius.commands.launch import launch
@@ -33,13 +36,21 @@ def main(argv: list[str] | None = None) -> NoReturn:
     logging.basicConfig(format="note: %(message)s")
     signal.signal(signal.SIGTERM, _terminate)
     try:
-        sys.exit(launch(name, words))
+        with handing_back(*_written(words)):
+            sys.exit(launch(name, words))
     except KeyboardInterrupt:
         note("Interrupted.")
         sys.exit(130)
     except EXPECTED as error:
         note(f"error: {explain(error)}")
         sys.exit(1)
+
+
+def _written(words: list[str]) -> list[Path]:
+    """Where a command may leave files."""
+    own = takewhile(lambda word: word != "--", words)
+    named = [word.partition("=")[2] for word in own if word.startswith(("out=", "record="))]
+    return [Path(name.strip("'\"")) for name in ("mlflow.db", "mlruns", "outputs", *named) if name]
 
 
 def _terminate(number: int, frame: FrameType | None) -> NoReturn:

@@ -7,10 +7,12 @@ from pathlib import Path
 
 import pandas as pd
 
+from lucretius.collection.journal import Journal, as_trace, open_journal
 from lucretius.collection.recording import record_command, record_process
 from lucretius.collection.workloads.jdk import find_jdk
-from lucretius.collection.workloads.recipes import command
-from lucretius.commands.live import live_source, machine_name, open_instruments
+from lucretius.collection.workloads.recipes import command, launcher_of
+from lucretius.commands.journals import journal_at, labels_of
+from lucretius.commands.live import chosen_features, live_source, machine_name, open_instruments
 from lucretius.commands.settings.base import as_plain, out_folder
 from lucretius.commands.settings.collection import CollectSettings
 from lucretius.commands.settings.platform import Gc
@@ -29,15 +31,18 @@ G1 = Gc("g1", ["-XX:+UseG1GC"])
 
 def main(settings: CollectSettings) -> int:
     require(
-        not (settings.pid and settings.command),
-        "pid= and a command each say what to record. Keep one.",
+        sum(map(bool, (settings.pid, settings.command, settings.recover))) <= 1,
+        "pid=, recover= and a command each say what to record. Keep one.",
     )
     out = _out_file(settings.out)
     subject = _command_name(settings) if settings.command else settings.pid or "workloads"
+    subject = "a journal" if settings.recover else subject
     title = f"collect {subject} on {machine_name(settings.machine)}"
     with tracked(open_store(), title, "collect") as run:
         run.log_settings(as_plain(settings))
-        if settings.command:
+        if settings.recover:
+            trace, status = _recover(settings, settings.recover, out), 0
+        elif settings.command:
             trace, status = _collect_command(settings, out)
         elif settings.pid:
             trace, status = _collect_process(settings, settings.pid, out), 0
@@ -60,8 +65,7 @@ def _collect_workloads(settings: CollectSettings, out: Path, run: Run) -> pd.Dat
             require(
                 source.instruments.journal.records, "Every workload failed. Mend the causes above."
             )
-        trace = source.instruments.table(source.instruments.journal.records)
-        write_recording(trace, out)
+        trace = _save(source.trace(), source.instruments.journal, out)
     if failed := ", ".join(source.ended):
         note(f"These workloads failed, for the causes above: {failed}.")
         run.log_values({"failed_workloads": failed})
@@ -69,22 +73,37 @@ def _collect_workloads(settings: CollectSettings, out: Path, run: Run) -> pd.Dat
 
 
 def _collect_process(settings: CollectSettings, pid: int, out: Path) -> pd.DataFrame:
-    with open_instruments(settings, None, argv=[str(pid)]) as instruments:
+    features = chosen_features(settings)
+    with open_instruments(settings, None, features, [str(pid)]) as instruments:
         note(f"Recording process {pid}. Ctrl-C ends the recording, and leaves the process running.")
         trace = record_process(instruments, pid, settings.workload, settings.seconds)
-        write_recording(trace, out)
-    return trace
+        return _save(trace, instruments.journal, out)
 
 
 def _collect_command(settings: CollectSettings, out: Path) -> tuple[pd.DataFrame, int]:
-    chosen = settings.jdk
+    chosen, argv = settings.jdk, settings.command
     jdk = find_jdk(chosen.version, chosen.home) if chosen.version or chosen.home else None
-    recipe = command(settings.command, jdk, [*settings.gc.flags, *settings.workloads.flags])
-    with open_instruments(settings, jdk, argv=settings.command) as instruments:
+    recipe = command(argv, jdk, [*settings.gc.flags, *settings.workloads.flags])
+    recipe = replace(recipe, as_root=settings.as_root)
+    features = chosen_features(settings, launchers=[launcher_of(argv[0], jdk)])
+    with open_instruments(settings, jdk, features, argv) as instruments:
         name = _command_name(settings)
         trace, status = record_command(instruments, recipe, name, settings.iterations or 1)
-        write_recording(trace, out)
-    return trace, status
+        return _save(trace, instruments.journal, out), status
+
+
+def _recover(settings: CollectSettings, path: Path, out: Path) -> pd.DataFrame:
+    with open_journal(journal_at(path)) as journal:
+        require(journal.records, f"The journal in {path} holds no row. Collect again.")
+        named = {"workload": settings.workload} if settings.workload else {}
+        trace = as_trace(journal.records, labels_of(journal, settings.meter) | named)
+        return _save(trace, journal, out)
+
+
+def _save(trace: pd.DataFrame, journal: Journal, out: Path) -> pd.DataFrame:
+    write_recording(trace, out)
+    journal.saved = True
+    return trace
 
 
 def _command_name(settings: CollectSettings) -> str:

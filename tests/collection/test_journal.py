@@ -38,6 +38,7 @@ def test_missing_stays_missing(tmp_path):
 def test_nothing_is_left_after_success_or_when_nothing_was_collected(tmp_path):
     with open_journal(tmp_path / "done") as journal:
         journal.append(RECORDS[0])
+        journal.saved = True
     interrupted(tmp_path / "empty", [])
     assert not list(tmp_path.iterdir())
 

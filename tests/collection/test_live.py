@@ -16,7 +16,7 @@ from lucretius.collection.live import Instruments, LiveSource, without_stub
 from lucretius.collection.sensors import open_sensors
 from lucretius.collection.workloads.reaper import Reaper
 from lucretius.collection.workloads.recipes import BUNDLED, Java, command
-from lucretius.traces.events import EVENT_COLUMNS
+from lucretius.traces.events import EVENTS
 from lucretius.traces.provenance import Provenance
 from lucretius.traces.source import WorkloadEnded
 from tests.collection.support import JDK, JDKS, alive, need_probes, needs_java, wait_for
@@ -146,7 +146,7 @@ def test_bundled_workloads_fire_most_events_under_zgc(live, jdk):
     java = Java(jdk, ["-XX:+UseZGC"])
     with live({name: java.bundled(name, 1, 0) for name in BUNDLED}, kinds=["events"]) as source:
         rows = pd.concat(source.run_iteration(name).rows for name in BUNDLED)
-    assert rows[list(EVENT_COLUMNS.values())].any().sum() >= 19
+    assert rows[list(EVENTS)].any().sum() >= 19
 
 
 def test_joining_a_short_last_row_keeps_energy_and_events():

@@ -7,12 +7,12 @@ import pytest
 
 import lucretius
 from lucretius.collection.sensors.names import HSPERF, OS
-from lucretius.traces.events import EVENT_COLUMNS
+from lucretius.traces.events import EVENTS
 from tests.collection.support import need_probes, needs_java
 
 LIVE = ["run", "machine=local", "meter=simulated", "student=xgb", "interval=0.05"]
 SHORT = ["workloads.bundled=[idle,files]", "warmup=1", "max_iter=3", "live_holdout=1"]
-FEATURES = {"events": set(EVENT_COLUMNS.values()), "unprivileged": {*OS, *HSPERF}}
+FEATURES = {"events": set(EVENTS), "unprivileged": {*OS, *HSPERF}}
 
 
 @needs_java

@@ -10,6 +10,7 @@ from dataclasses import dataclass, fields
 import psutil
 
 from lucretius.collection.meters import Meter
+from lucretius.collection.sensors.processes import cpu_seconds
 from lucretius.errors import require
 from lucretius.traces.provenance import SIMULATED
 
@@ -48,13 +49,17 @@ def host_cpu_seconds() -> float:
     return times.user + times.nice + times.system
 
 
-def children_cpu_seconds() -> float:
-    """Of all that this process has started, which other work on the host does not disturb."""
-    seconds = sum(os.times()[2:4])
-    for child in psutil.Process().children(recursive=True):
-        with suppress(psutil.Error, OSError):
-            # The clock of clock_getcpuclockid(3), since /proc counts only hundredths of a second.
-            seconds += time.clock_gettime(~child.pid << 3 | 2) + sum(child.cpu_times()[2:4])
+def family_cpu_seconds(pid: int | None = None) -> float:
+    """Of a process and its descendants, or else of all that this process has started.
+
+    Other work on the host does not disturb it.
+    """
+    seconds = 0.0 if pid else sum(os.times()[2:4])
+    with suppress(psutil.Error):
+        root = psutil.Process(pid)
+        for process in [root] * bool(pid) + root.children(recursive=True):
+            with suppress(psutil.Error, OSError):
+                seconds += cpu_seconds(process.pid) + sum(process.cpu_times()[2:4])
     return seconds
 
 

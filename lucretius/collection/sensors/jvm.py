@@ -1,20 +1,18 @@
-"""One followed JVM: its CPU time, its hsperfdata counters and its probes."""
+"""One followed JVM: whether it runs, its CPU time, and what it publishes about itself."""
 
-import math
 import os
 import time
 from contextlib import suppress
 from pathlib import PurePath
 
-from lucretius.collection.sensors.events import Probes
-from lucretius.collection.sensors.names import HSPERF
+from lucretius.collection.sensors.mapped import hsperfdata_in
 from lucretius.collection.sensors.perfdata import PerfData
-from lucretius.collection.sensors.processes import mapped, stat_fields
+from lucretius.collection.sensors.processes import cpu_seconds, stat_fields
 
 START_UP = 2.0  # seconds that a JVM may take to publish its counters
-_LEVELS = ("jvm_threads",)
+# How the names of the collectors' counters begin. CMS comes first: it shares Serial's "Copy".
 _COLLECTORS = {
-    "G1": "g1", "Parallel": "parallel", "PS": "parallel", "Serial": "serial",
+    "CMS": "cms", "G1": "g1", "Parallel": "parallel", "PS": "parallel", "Serial": "serial",
     "Copy": "serial", "MSC": "serial", "Z": "zgc", "Shenandoah": "shenandoah",
 }  # fmt: skip
 
@@ -29,7 +27,6 @@ class Jvm:
         self.pid = pid
         self.alive = True
         self.cpu_usage = 0.0  # in the last row, as a share of the machine
-        self.probes: Probes | None = None
         self._stat = os.open(f"/proc/{pid}/stat", os.O_RDONLY)  # never another process of this pid
         self._found = time.monotonic()
         self._perfdata: PerfData | None = None
@@ -37,7 +34,10 @@ class Jvm:
         self.poll()
         older = self._began < since - 0.01  # start times are rounded down to a tick
         self._cpu_before = self._cpu if older else 0.0
-        self._before = (self._totals() if older else None) or {}
+        just_begun = self._began > since - START_UP
+        counters = self.counters() if older else {}
+        # What its counters held when following began: empty for zeros, and None for unknown.
+        self.first_counters = {} if counters is None and just_begun else counters
 
     def poll(self) -> None:
         """Take note of what is gone once the JVM has ended."""
@@ -45,7 +45,7 @@ class Jvm:
             fields = stat_fields(os.pread(self._stat, 4096, 0))
             self.alive = fields[0] not in b"ZX"
             self._began = int(fields[19]) / os.sysconf("SC_CLK_TCK")
-            self._cpu = time.clock_gettime(~self.pid << 3 | 2)  # as clock_getcpuclockid(3) has it
+            self._cpu = cpu_seconds(self.pid)
         except OSError:
             self.alive = False
         if self._young:
@@ -54,57 +54,57 @@ class Jvm:
     @property
     def starting(self) -> bool:
         """It has no counters yet, but may soon."""
-        return self.alive and self._young and self._totals() is None
+        expected = self.first_counters is not None
+        return self.alive and self._young and expected and self.counters() is None
 
     def read_cpu(self, seconds: float) -> None:
         used, self._cpu_before = self._cpu - self._cpu_before, self._cpu
         self.cpu_usage = min(used / seconds / (os.cpu_count() or 1), 1)
         if not (self.jdk and self.name):
             self._find_perfdata()  # a busy machine may start a JVM slowly
-            self._totals()  # reads the texts too
+            self.counters()  # reads the texts too
 
-    def read_hsperf(self, seconds: float) -> dict[str, float] | None:
-        totals = self._totals()
-        if totals is None:
-            return None
-        row = {name: (n - self._before.get(name, 0)) / seconds for name, n in totals.items()}
-        self._before = totals
-        row |= {name: totals[name] for name in _LEVELS} | {"jvm_cpu_usage": self.cpu_usage}
-        return {name: row[name] if row[name] >= 0 else math.nan for name in HSPERF}
+    def counters(self) -> dict[str, int] | None:
+        """Its hsperfdata counters by their names, or None while they cannot be read."""
+        return self._perfdata.numbers() if self._perfdata else None
+
+    def text(self, name: str) -> str:
+        return self._perfdata.texts.get(name, "") if self._perfdata else ""
 
     @property
     def name(self) -> str:
         """Its main class or jar, without the arguments, which may hold secrets."""
-        words = self._text("sun.rt.javaCommand").split()
-        return PurePath(words[0]).name if words else ""
+        command = self.text("sun.rt.javaCommand")
+        jar = self.text("java.property.java.class.path")  # after -jar, and with any spaces
+        is_jar = jar and f"{command} ".startswith(f"{jar} ")
+        return PurePath(jar if is_jar else command.partition(" ")[0]).name
 
     @property
     def jdk(self) -> str:
-        return self._text("java.property.java.vm.specification.version")
+        return self.text("java.property.java.vm.specification.version").removeprefix("1.")
 
     @property
     def gc(self) -> str:
-        name = self._text("sun.gc.collector.0.name") or self._text("sun.gc.collector.2.name")
-        return next((gc for start, gc in _COLLECTORS.items() if name.startswith(start)), "")
+        names = [self.text(f"sun.gc.collector.{number}.name") for number in range(3)]
+        found = (gc for start, gc in _COLLECTORS.items() for n in names if n.startswith(start))
+        return next(found, "")
+
+    @property
+    def flags(self) -> list[str]:
+        """From its command line, JAVA_TOOL_OPTIONS and any flags file, each without -XX:."""
+        words = f"{self.text('java.rt.vmFlags')} {self.text('java.rt.vmArgs')}".split()
+        return [word.removeprefix("-XX:") for word in words]
 
     def close(self) -> None:
         os.close(self._stat)
-        for held in (self._perfdata, self.probes):
-            if held:
-                held.close()
+        if self._perfdata:
+            self._perfdata.close()
 
     @property
     def _young(self) -> bool:
         return time.monotonic() - self._found < START_UP
 
     def _find_perfdata(self) -> None:
-        if self.alive and not self._perfdata:
+        if self.alive and not self._perfdata and (mapped := hsperfdata_in(self.pid)):
             with suppress(OSError):
-                if path := mapped(self.pid, "/hsperfdata_"):
-                    self._perfdata = PerfData(str(path))
-
-    def _totals(self) -> dict[str, float] | None:
-        return self._perfdata.totals() if self._perfdata else None
-
-    def _text(self, name: str) -> str:
-        return self._perfdata.texts.get(name, "") if self._perfdata else ""
+                self._perfdata = PerfData.of(mapped)

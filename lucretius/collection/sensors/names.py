@@ -1,41 +1,29 @@
-"""The name of every feature, and which sensor gives it."""
+"""Which sensors there are, and which of them gives a feature."""
 
-import re
+import logging
 from collections.abc import Iterable, Sequence
+from typing import Any
 
-from lucretius.errors import require
-from lucretius.traces.events import EVENT_COLUMNS
+from lucretius.collection.sensors.kinds.events import EVENTS, is_event
+from lucretius.collection.sensors.kinds.hsperf import HsperfSensor
+from lucretius.collection.sensors.kinds.os import OsSensor
+from lucretius.collection.sensors.probes.counting import BACKENDS
+from lucretius.errors import LucretiusError, require
+from lucretius.plugins import Registry
+from lucretius.traces.events import probe_of
 
-KINDS = ("events", "os", "hsperf")
-BACKENDS = ("bpf", "bcc")
-EVENTS = tuple(EVENT_COLUMNS)
-OS = (
-    "cpu_usage", "cpu_kernel", "memory_usage", "context_switches",
-    "disk_read_bytes", "disk_write_bytes", "net_in_bytes", "net_out_bytes",
-)  # fmt: skip
-HSPERF = (
-    "jvm_cpu_usage", "jvm_threads", "jvm_threads_started", "jvm_classes_loaded",
-    "jvm_safepoints", "jvm_safepoint_time", "jvm_collections", "jvm_gc_time",
-    "jvm_compilations", "jvm_compile_time",
-)  # fmt: skip
+__all__ = ["BACKENDS", "EVENTS", "HSPERF", "OS", "SENSORS", "check_choice", "sensors_for"]
 
-# HotSpot's own probes are words joined by two underscores, and the rest are JNI functions.
-_EVENT = re.compile(
-    r"gc|vmops|safepoint|[a-z]+(__[a-z]+)+|Throw(New)?"
-    r"|(Alloc|Attach|Call|Create|Define|Delete|Destroy|Detach|Ensure|Exception|Fatal|Find|From|Get"
-    r"|Is|Monitor|New|Pop|Push|Register|Release|Set|To|Unregister)[A-Z][A-Za-z]+"
-)
-
-
-def is_event(name: str) -> bool:
-    return bool(_EVENT.fullmatch(name))
+SENSORS = Registry("sensor", "lucretius.sensors", "lucretius.collection.sensors.kinds", "SENSOR")
+OS, HSPERF = OsSensor.features, HsperfSensor.features
+log = logging.getLogger(__name__)
 
 
 def check_choice(kinds: Sequence[str], events: Sequence[str], backend: str) -> None:
-    choices = f"Choose among {', '.join(KINDS)}."
-    require(kinds, f"No kind of feature is chosen. {choices}")
+    """Nothing is imported or opened."""
+    require(kinds, f"No kind of feature is chosen. Choose among {', '.join(SENSORS.built_in())}.")
     for kind in kinds:
-        require(kind in KINDS, f"There are no features of the kind {kind!r}. {choices}")
+        SENSORS.path(kind)
     require(events or "events" not in kinds, "The list of events is empty. Name one, such as gc.")
     for name in events:
         require(is_event(name), f"{name!r} is no JVM event. Name one such as gc or thread__park.")
@@ -45,17 +33,50 @@ def check_choice(kinds: Sequence[str], events: Sequence[str], backend: str) -> N
     )
 
 
-def sensors_for(features: Iterable[str]) -> tuple[list[str], list[str]]:
-    """The kinds and the events with which `open_sensors` gives a model's features."""
-    event_of = {column: event for event, column in EVENT_COLUMNS.items()}
-    names = [event_of.get(name, name) for name in features]
-    events = [name for name in names if is_event(name)]
-    foreign = [name for name in names if name not in (*events, *OS, *HSPERF)]
+def sensor_class(kind: str) -> Any:
+    found = SENSORS.load(kind)
+    features = getattr(found, "features", None)
+    require(
+        isinstance(found, type)
+        and hasattr(found, "read")
+        and isinstance(features, list | tuple)
+        and features
+        and all(isinstance(name, str) for name in features),
+        f"{kind} is no sensor. Give a class with a list of names in `features`, and a `read`.",
+    )
+    return found
+
+
+def sensors_for(features: Iterable[str], named: Sequence[str] = ()) -> tuple[list[str], list[str]]:
+    """The kinds and the events with which `open_sensors` gives a model's features.
+
+    Other features than ours are looked for in the sensors that the user `named`, and then in the
+    installed ones. A model thus never decides what is imported.
+    """
+    wanted = list(features)
+    kinds = [kind for kind, own in (("os", OS), ("hsperf", HSPERF)) if set(own) & set(wanted)]
+    left = [name for name in wanted if name not in (*OS, *HSPERF)]
+    if any(probe_of(name) not in EVENTS for name in left):
+        for kind in dict.fromkeys([*named, *sorted(SENSORS.installed())]):
+            if left and (given := set(left) & set(_outside_features(kind, kind in named))):
+                kinds.append(kind)
+                left = [name for name in left if name not in given]
+    events = [probe_of(name) for name in left]
+    foreign = [name for name in events if not is_event(name)]
     require(
         not foreign,
         f"The model needs features that no sensor gives: {', '.join(foreign[:5])}"
-        f"{' and more' if foreign[5:] else ''}. "
-        "To estimate live, train it on a trace from lucretius collect.",
+        f"{' and more' if foreign[5:] else ''}. To estimate live, train it on a trace from "
+        "lucretius collect, or install the package of the sensor that recorded them.",
     )
-    given = {"events": events, "os": OS, "hsperf": HSPERF}
-    return [kind for kind in KINDS if set(names) & set(given[kind])], events
+    return ["events"] * bool(events) + kinds, events
+
+
+def _outside_features(kind: str, needed: bool) -> Sequence[str]:
+    try:
+        return () if kind in SENSORS.built_in() else tuple(sensor_class(kind).features)
+    except LucretiusError as error:
+        if needed:
+            raise
+        log.warning("%s", error)
+        return ()

@@ -7,6 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from lucretius.collection.sensors.mapped import libjvm_in
+from lucretius.errors import LucretiusError
+
 YOUNG = 3.0  # seconds after its exec in which a process may still load a JVM
 RECHECK = 2.0  # seconds between looks at whether an older process has become another program
 SLOWEST_RECHECK = 10.0  # to which they slow, with its age, when every process is looked at
@@ -41,8 +44,8 @@ class Finder:
         """Other users' processes that are called java."""
         return [pid for pid, process in self._family.items() if process.hidden]
 
-    def jvms(self, known: Container[int]) -> Iterator[tuple[int, Path]]:
-        """The pid and libjvm.so of each JVM that is not yet `known`."""
+    def jvms(self, known: Container[int]) -> Iterator[int]:
+        """The pid of each JVM that is not yet `known`."""
         self._update_family()
         now = time.monotonic()
         for pid, process in self._family.items():
@@ -59,8 +62,8 @@ class Finder:
                     continue
                 if program != process.program:
                     process.program, process.since, young = program, now, True
-                if (young or pid in self._roots) and (library := _own_libjvm(pid)):
-                    yield pid, library
+                if (young or pid in self._roots) and _runs_a_jvm(pid):
+                    yield pid
 
     def _update_family(self) -> None:
         pids = {int(name) for name in os.listdir("/proc") if name.isdigit()}  # noqa: PTH208
@@ -78,15 +81,18 @@ class Finder:
             self._roots.discard(pid)
 
 
-def mapped(pid: int, part: str) -> Path | None:
-    """A file that the process has mapped, by a path that also reaches into its container."""
-    maps = os.fsdecode(Path(f"/proc/{pid}/maps").read_bytes())
-    if (at := maps.find(part)) < 0:
-        return None
-    line = maps[maps.rfind("\n", 0, at) + 1 : maps.find("\n", at)]
-    if line.endswith(" (deleted)"):  # as after an upgrade of the JDK under a running JVM
-        return Path(f"/proc/{pid}/map_files/{line.split()[0]}")
-    return Path(f"/proc/{pid}/root{line.split(maxsplit=5)[5]}")
+def require_process(pid: int) -> None:
+    try:
+        Path(f"/proc/{pid}/root").stat()  # CAP_PERFMON opens its maps, but not its files
+    except PermissionError:
+        raise LucretiusError(f"Process {pid} is another user's. Run as that user.") from None
+    except OSError:
+        raise LucretiusError(f"There is no process {pid}. Check the pid.") from None
+
+
+def cpu_seconds(pid: int) -> float:
+    """By the clock of clock_getcpuclockid(3), since /proc counts only hundredths of a second."""
+    return time.clock_gettime(~pid << 3 | 2)
 
 
 def stat_fields(stat: bytes) -> list[bytes]:
@@ -94,14 +100,12 @@ def stat_fields(stat: bytes) -> list[bytes]:
     return stat.rpartition(b")")[2].split()
 
 
-def _own_libjvm(pid: int) -> Path | None:
+def _runs_a_jvm(pid: int) -> bool:
     """Between its fork and its exec, a JVM's child has the JVM's mappings, but is no JVM."""
     fields = stat_fields(Path(f"/proc/{pid}/stat").read_bytes())
-    if int(fields[6]) & _FORKED_WITHOUT_EXEC:
-        with suppress(OSError):
-            if mapped(int(fields[1]), "/libjvm.so"):
-                return None
-    return mapped(pid, "/libjvm.so")
+    if int(fields[6]) & _FORKED_WITHOUT_EXEC and libjvm_in(int(fields[1])):
+        return False
+    return bool(libjvm_in(pid))
 
 
 def _is_java(pid: int) -> bool:

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from lucretius.files import replacing
 
 SOURCES = Path(__file__).parent / "java"
 LEAST_VERSION = 11
+LARGEST_RELEASE = 100_000  # characters of a JDK's `release` file that are read
 _PLACES = ("/usr/lib/jvm", "/usr/java", "/opt", "/opt/java", "~/.sdkman/candidates/java", "~/.jdks")
 
 
@@ -34,18 +36,22 @@ class Jdk:
         return {"JAVA_HOME": str(self.home), "PATH": path}
 
     def compiler_problem(self) -> str | None:
-        """Workloads need a compiler for their driver. Debian's runtimes have one too."""
-        modules = subprocess.run([self.java, "--list-modules"], capture_output=True).stdout
-        remedy = f"Install a full JDK: sudo apt install openjdk-{self.version}-jdk-headless"
-        return None if b"jdk.compiler" in modules else f"{self.home} has no compiler. {remedy}"
+        """Workloads need a compiler for their driver. Debian's runtimes have one too.
 
-    def compiled(self, part: str, library: Path | None = None) -> Path:
+        The JDK is not run to find out, since it may be anyone's and we may be root.
+        """
+        listed = re.search(r"^MODULES=(.*)", _release(self.home), re.MULTILINE)
+        found = "jdk.compiler" in listed[1] if listed else (self.home / "bin/javac").exists()
+        remedy = f"Install a full JDK: sudo apt install openjdk-{self.version}-jdk-headless"
+        return None if found else f"{self.home} has no compiler. {remedy}"
+
+    def compiled(self, part: str, library: Path | None = None, cache: Path | None = None) -> Path:
         """A cached folder with the classes of java/driver and java/PART."""
         sources = sorted({*SOURCES.glob("driver/*.java"), *SOURCES.glob(f"{part}/*.java")})
         inputs = [self, library, library and library.stat().st_mtime_ns]
         key = hashlib.sha256(repr([*inputs, *map(Path.read_bytes, sources)]).encode()).hexdigest()
-        cache = os.environ.get("LUCRETIUS_CACHE") or platformdirs.user_cache_path("lucretius")
-        classes = Path(cache, "classes", f"{part}-{key[:16]}").expanduser().resolve()
+        usual = os.environ.get("LUCRETIUS_CACHE") or platformdirs.user_cache_path("lucretius")
+        classes = Path(cache or usual, "classes", f"{part}-{key[:16]}").expanduser().resolve()
         classes.parent.mkdir(parents=True, exist_ok=True)
         require(
             os.access(classes.parent, os.W_OK),
@@ -101,11 +107,15 @@ def find_jdk(version: int | None = None, home: Path | None = None) -> Jdk:
 
 
 def _jdk_at(home: Path) -> Jdk | None:
-    try:
-        release = (home / "release").read_text(errors="replace")
-    except OSError:
-        return None
-    version = re.search(r'^JAVA_VERSION="(?:1\.)?(\d+)', release, re.MULTILINE)
+    version = re.search(r'^JAVA_VERSION="(?:1\.)?(\d{1,4})', _release(home), re.MULTILINE)
     return (
         Jdk(home.resolve(), int(version[1])) if version and (home / "bin/java").exists() else None
     )
+
+
+def _release(home: Path) -> str:
+    with suppress(OSError):
+        if (home / "release").is_file():
+            with (home / "release").open(errors="replace") as file:
+                return file.read(LARGEST_RELEASE)
+    return ""

@@ -12,6 +12,7 @@ from typing import Any
 
 from lucretius.collection.sampling import Sampler
 from lucretius.collection.sensors import Row
+from lucretius.collection.sudo import as_caller, caller, hand_over
 from lucretius.collection.workloads.reaper import Reaper
 from lucretius.collection.workloads.recipes import Recipe
 from lucretius.traces.source import WorkloadEnded
@@ -31,12 +32,14 @@ class Running:
         self._outputs = [self.scratch / "stderr", self.scratch / "stdout"]
         self._deadline = 0.0
         scratch.mkdir(parents=True, exist_ok=True)
+        if not recipe.as_root:
+            hand_over(scratch.parent)  # with the classes that were compiled for it
 
     def iterate(self, number: int) -> list[Row]:
         self._begin()
         process = self._launch(self.recipe.argv, ready=self.sampler.start)
         ended = ending(process)
-        rows = list(self.sampler.rows(lambda seconds: ended.wait(min(seconds, self._time_left()))))
+        rows = list(self.sampler.awake_rows(lambda most: ended.wait(min(most, self._time_left()))))
         if process.wait():
             raise self._crash()
         self.close()
@@ -52,15 +55,16 @@ class Running:
             file.write_bytes(b"")
 
     def _launch(self, argv: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
+        environment = {**os.environ, **self.recipe.environment, **self.reaper.mark(id(self))}
         with self._outputs[0].open("ab") as stderr, self._outputs[1].open("ab") as stdout:
             self.process = self.sampler.sensors.launch(
                 argv,
                 cwd=self.scratch if self.recipe.in_scratch else None,
-                env={**os.environ, **self.recipe.environment, **self.reaper.mark(id(self))},
                 stdin=subprocess.DEVNULL,
                 stdout=stdout,
                 stderr=stderr,
                 process_group=0,  # Ctrl-C is for us: it must not look like a crash
+                **as_caller(environment, self.recipe.as_root),
                 **options,
             )
         self.reaper.adopt(self.process.pid)
@@ -105,7 +109,7 @@ class HotJvm(Running):
         self.sampler.start()
         with suppress(BrokenPipeError):  # the missing reply tells of it
             self._requests.write(b"%d\n" % number)
-        rows = list(self.sampler.rows(self._has_replied))
+        rows = list(self.sampler.awake_rows(self._has_replied))
         self.steps = int(self._reply())
         self._reply()  # a harness validates, and prepares the next one, before others are measured
         return rows
@@ -120,6 +124,9 @@ class HotJvm(Running):
         (its_requests, requests), (replies, its_replies) = os.pipe(), os.pipe()
         self._requests = self._pipes.enter_context(os.fdopen(requests, "wb", buffering=0))
         self._replies = self._pipes.enter_context(os.fdopen(replies, "rb", buffering=0))
+        if user := caller():  # the JVM opens them by name
+            os.fchown(requests, *user)
+            os.fchown(replies, *user)
         java, *words = self.recipe.argv
         link = [f"-Dlucretius.requests=/dev/fd/{its_requests}"]
         link += [f"-Dlucretius.replies=/dev/fd/{its_replies}"]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from lucretius.collection.sensors.names import EVENTS, check_choice
 from lucretius.commands.settings.base import SEEDS, Base, group, setting
@@ -12,12 +13,24 @@ from lucretius.errors import require
 INTERVALS = (0.05, 60)
 
 
+def as_root_setting() -> Any:
+    """For every command that starts the user's application."""
+    return setting(False, "Under sudo, run your application as root too, and not as you.", "true")
+
+
 @dataclass
 class Features:
     name: str = setting("", "The name of this choice.", "mine")
-    kinds: list[str] = setting(["events"], "The sensors: events, os and hsperf.", "[os,hsperf]")
+    kinds: list[str] = setting(
+        ["events"],
+        "The sensors: events, os, hsperf, an installed one's name, or an import path.",
+        "[os,hsperf]",
+    )
     events: list[str] = setting(list(EVENTS), "The JVM events to count.", "[gc,safepoint]")
     backend: str = setting("auto", "What counts the events: auto, bpf or bcc.", "bcc")
+    optional_events: bool = setting(
+        False, "Go on without the events where they cannot be counted.", "true"
+    )
 
     def __post_init__(self) -> None:
         check_choice(self.kinds, self.events, self.backend)
@@ -42,9 +55,19 @@ class Workloads:
     renaissance: list[str] = setting([], "The Renaissance benchmarks to run.", "[dotty]")
     renaissance_jar: Path | None = setting(None, "Renaissance's jar.", "renaissance.jar")
     custom: dict[str, Custom] = setting({}, "Your own workloads, by name.", "{app:{main:App}}")
+    steps: list[float] | None = setting(
+        None,
+        "Steady CPU loads to run, each from 0 to 1. They need OS features, and no JDK. Unset: five "
+        "from idle to full beside the whole bundled set, and otherwise none.",
+        "[0,0.5,1]",
+    )
     flags: list[str] = setting([], "Flags for every JVM.", "[-Xmx2g]")
     seconds: float | None = setting(
-        None, "Seconds of a bundled iteration. Unset: 3.7 intervals.", "10", within=(0.05, 3600)
+        None,
+        "Seconds of an iteration of a bundled program, a step or a pid. Unset: four rows, or "
+        "fifteen of a pid.",
+        "10",
+        within=(0.05, 3600),
     )
     timeout: float = setting(
         900, "Seconds after which an iteration counts as hung.", "60", within=(0.1, 7 * 86400)
@@ -55,6 +78,10 @@ class Workloads:
             (self.seconds or 0) < self.timeout,
             "workloads.seconds is not below workloads.timeout, so each iteration would count as "
             "hung. Raise the timeout.",
+        )
+        require(
+            all(0 <= load <= 1 for load in self.steps or ()),
+            f"workloads.steps={self.steps} is out of range. Give loads from 0 to 1: 50% is 0.5.",
         )
         names = [*self.bundled, *self.dacapo, *self.renaissance, *self.custom]
         twice = sorted({name for name in names if names.count(name) > 1})
@@ -69,6 +96,12 @@ class Workloads:
                 f"Workload {name} is a command, so classpath and args belong among its words.",
             )
 
+    @property
+    def in_jdk(self) -> bool:
+        """Some run in a JVM that we start ourselves."""
+        mains = any(custom.main for custom in self.custom.values())
+        return bool(self.bundled or self.dacapo or self.renaissance or mains)
+
 
 @dataclass
 class Collection(Base):
@@ -81,6 +114,13 @@ class Collection(Base):
     interval: float = setting(1.0, "Seconds per row.", "0.5", within=INTERVALS)
     warmup: int = setting(5, "Iterations of each JVM that are discarded.", "0", within=(0, 1000))
     seed: int = setting(0, "The same seed gives the same result.", "7", within=SEEDS)
+    pid: int | None = setting(
+        None,
+        "Record this running process and its descendants, in place of the workloads.",
+        "4242",
+        within=(1, 2**22),
+    )
+    as_root: bool = as_root_setting()
 
 
 @dataclass
@@ -94,8 +134,11 @@ class CollectSettings(Collection):
     workload: str | None = setting(
         None, "What the trace calls the command. Unset: its jar, class or program.", "shop"
     )
-    pid: int | None = setting(
-        None, "Record this running process and its descendants.", "4242", within=(1, 2**22)
+    recover: Path | None = setting(
+        None,
+        "Write the rows of an interrupted collection as a trace, and collect nothing.",
+        "mlruns/collecting",
+        exists=True,
     )
     seconds: float | None = setting(
         None, "How long to record pid. Unset: until it ends.", "600", within=(0.05, 1e8)

@@ -16,7 +16,7 @@ from lucretius.collection.sensors import open_sensors, sensors_for
 from lucretius.collection.sensors.names import HSPERF, OS
 from lucretius.collection.sensors.perfdata import PerfData
 from lucretius.errors import LucretiusError
-from lucretius.traces.events import EVENT_COLUMNS
+from lucretius.traces.events import EVENTS, probe_of
 from tests.collection.support import JDK, JDKS, NOBODY, needs_java
 
 GC_FLAGS = {"g1": "G1GC", "parallel": "ParallelGC", "serial": "SerialGC", "zgc": "ZGC"}
@@ -101,12 +101,12 @@ def test_a_jvm_without_hsperfdata_is_unknown_and_not_zero(classes, caplog):
 def test_a_damaged_file_gives_nothing(tmp_path, content):
     (tmp_path / "1").write_bytes(content)
     perfdata = PerfData(str(tmp_path / "1"))
-    assert perfdata.totals() is None
+    assert perfdata.numbers() is None
     perfdata.close()
 
 
 def test_a_models_features_choose_the_sensors():
-    assert sensors_for(EVENT_COLUMNS.values()) == (["events"], list(EVENT_COLUMNS))
+    assert sensors_for(EVENTS) == (["events"], list(map(probe_of, EVENTS)))
     assert sensors_for(["jvm_threads", "cpu_usage"]) == (["os", "hsperf"], [])
     with pytest.raises(LucretiusError, match="no sensor gives: disk"):
         sensors_for(["gc_pauses", "disk"])
@@ -116,7 +116,7 @@ def test_a_models_features_choose_the_sensors():
     ("choice", "message"),
     [
         (([],), "No kind"),
-        ((["jfr"],), "kind 'jfr'"),
+        ((["jfr"],), "no sensor 'jfr'"),
         ((["events"], []), "list of events is empty"),
         ((["events"], ["gc; drop"]), "no JVM event"),
         ((["os"], ["gc"], "dtrace"), "no back end"),

@@ -9,16 +9,18 @@ from subprocess import PIPE
 
 import pytest
 
-from lucretius.collection.sensors import BACKENDS, EVENTS, jdk_problem, open_sensors, usdt
-from lucretius.collection.sensors.events import Probes
+from lucretius.collection.sensors import BACKENDS, EVENTS, jdk_problem, open_sensors
+from lucretius.collection.sensors.probes import usdt
+from lucretius.collection.sensors.probes.counting import Probes
 from lucretius.errors import LucretiusError
+from lucretius.traces.events import column_of
 from tests.collection.support import JDK, JDKS, need_probes, needs_java
 
 pytestmark = needs_java
-COUNTED = ["thread__sleep", "SetByteArrayRegion", "gc"]
+COUNTED = ["thread__sleep", "SetByteArrayRegion", "gc_pauses"]
 N = 20_000
 # Reading the byte that starts a turn is one more SetByteArrayRegion.
-TURN = {"thread__sleep": 4 * N // 100, "SetByteArrayRegion": 4 * N + 1, "gc": 3}
+TURN = {"thread__sleep": 4 * N // 100, "SetByteArrayRegion": 4 * N + 1, "gc_pauses": 3}
 
 
 @pytest.fixture(params=[pytest.param(name, marks=pytest.mark.probes) for name in BACKENDS])
@@ -117,7 +119,7 @@ def test_every_jdk_counts_its_start_and_has_the_23_events(jdk):
         sensors.launch([jdk.java, "-version"], stderr=subprocess.DEVNULL).wait()
         row = sensors.read()
     assert len(EVENTS) == 23
-    assert list(row) == ["timestamp", "duration", *EVENTS]
+    assert list(row) == ["timestamp", "duration", *map(column_of, EVENTS)]
     assert row["NewStringUTF"] > 0
 
 

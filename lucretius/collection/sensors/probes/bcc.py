@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from lucretius.collection.sensors.usdt import Sites
+from lucretius.collection.sensors.probes.usdt import Sites
 from lucretius.errors import LucretiusError, require
 
 DEBIAN_PACKAGES = "/usr/lib/python3/dist-packages"

@@ -9,7 +9,7 @@ import struct
 from array import array
 from pathlib import Path
 
-from lucretius.collection.sensors.usdt import Sites
+from lucretius.collection.sensors.probes.usdt import Sites
 from lucretius.errors import LucretiusError, require
 
 # From the kernel's include/uapi/linux/bpf.h.

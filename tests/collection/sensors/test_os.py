@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from lucretius.collection.sensors.host import Host
+from lucretius.collection.sensors.kinds.os import OsSensor
 from lucretius.collection.sensors.names import OS
 
 
@@ -16,13 +16,13 @@ def machine(write):
         lines += [f"cpu{number} 0 0 0 0 0 0 0 0 0 0" for number in range(cpus)]
         write("proc/stat", "\n".join([*lines, "intr 5 1 2", f"ctxt {500 * n * cpus}"]))
         write("proc/meminfo", "MemTotal: 1000 kB\nMemFree: 100 kB\nMemAvailable: 750 kB")
-        disks = ["sda", "sda1", "dm-0", "loop0", "nvme0n1"]
+        disks = ["sda", "sda1", "dm-0", "loop0", "nvme0n1", "nvme0c0n1", "nvme0c1n1"]
         write(
             "proc/diskstats", "\n".join(f"8 0 {d} 1 0 {8 * n} 0 1 0 {4 * n} 0 0 0 0" for d in disks)
         )
         traffic = [f"{c:>6}:{600 * n} 0 0 0 0 0 0 0 {200 * n} 0" for c in ("lo", card, "docker0")]
         write("proc/net/dev", "\n".join(["Inter-|", " face |", *traffic]))
-        for device in ("block/sda", "block/nvme0n1", "class/net/eth0"):
+        for device in ("block/sda", "block/nvme0n1", "block/nvme0c0n1", "class/net/eth0"):
             write(f"sys/{device}/device", "")
 
     return show
@@ -31,7 +31,7 @@ def machine(write):
 @pytest.mark.parametrize("cpus", [2, 64])
 def test_features_mean_the_same_on_any_machine_and_count_each_byte_once(machine, tmp_path, cpus):
     machine(1, cpus)
-    host = Host(tmp_path)
+    host = OsSensor(tmp_path)
     machine(2, cpus)
     assert host.read(2) == pytest.approx(
         {
@@ -49,14 +49,14 @@ def test_features_mean_the_same_on_any_machine_and_count_each_byte_once(machine,
 
 def test_a_container_counts_its_virtual_interfaces(machine, tmp_path):
     machine(1, card="veth7")
-    host = Host(tmp_path)
+    host = OsSensor(tmp_path)
     machine(2, card="veth7")
     assert host.read(1)["net_in_bytes"] == 1200
 
 
 def test_counters_that_were_reset_are_unknown(machine, tmp_path):
     machine(5)
-    host = Host(tmp_path)
+    host = OsSensor(tmp_path)
     machine(1)
     assert [name for name, value in host.read(1).items() if not math.isnan(value)] == [
         "memory_usage"
@@ -64,6 +64,6 @@ def test_counters_that_were_reset_are_unknown(machine, tmp_path):
 
 
 def test_a_masked_proc_is_unknown_and_not_zero(tmp_path):
-    row = Host(tmp_path).read(1)
+    row = OsSensor(tmp_path).read(1)
     assert tuple(row) == OS
     assert all(map(math.isnan, row.values()))

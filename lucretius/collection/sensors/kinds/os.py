@@ -1,26 +1,35 @@
 """The OS counters of the whole machine, scaled so that they mean the same on any machine."""
 
 import math
+import re
+from collections.abc import Sequence
 from pathlib import Path
 
-from lucretius.collection.sensors.names import OS
+from lucretius.collection.sensors.jvm import Jvm
+from lucretius.collection.sensors.sensor import Row, Sensor
 
 SECTOR_BYTES = 512  # in /proc/diskstats, whatever the disk's own sector
+# One controller's path to a multipath NVMe disk. The disk itself, nvme0n1, counts these bytes too.
+_NVME_PATH = re.compile(r"nvme\d+c\d+n\d+")
 Totals = dict[str, dict[str, int]]  # by counter, then by device
 
 
-class Host:
+class OsSensor(Sensor):
+    features: Sequence[str] = (
+        "cpu_usage", "cpu_kernel", "memory_usage", "context_switches",
+        "disk_read_bytes", "disk_write_bytes", "net_in_bytes", "net_out_bytes",
+    )  # fmt: skip
+
     def __init__(self, root: Path = Path("/")) -> None:
         self._root = root
         self._physical: dict[tuple[str, str], bool] = {}
         self._before = self._totals()
 
-    def read(self, seconds: float) -> dict[str, float]:
-        """The features over the `seconds` since the last read."""
+    def read(self, seconds: float, jvms: Sequence[Jvm] = ()) -> Row:
         before = self._before
         now = self._before = self._totals()
         rise = {name: _rise(before.get(name), now[name]) for name in now}
-        row = dict.fromkeys(OS, math.nan) | {n: rise[n] / seconds for n in OS if n in rise}
+        row = {name: rise.get(name, math.nan) / seconds for name in self.features}
         if rise.get("ticks", 0) > 0:
             row["cpu_usage"] = min(rise["busy"] / rise["ticks"], 1)
             row["cpu_kernel"] = min(rise["kernel"] / rise["ticks"], 1)
@@ -37,7 +46,7 @@ class Host:
             return {}
         user, nice, system, idle, wait, irq, softirq, steal = map(int, lines["cpu"].split()[1:9])
         kernel = system + irq + softirq
-        busy = user + nice + kernel
+        busy = user + nice + kernel  # stolen time is another guest's work
         ticks, switches = busy + idle + wait + steal, int(lines["ctxt"].split()[1])
         totals = {"busy": busy, "kernel": kernel, "ticks": ticks, "context_switches": switches}
         return {name: {"": total} for name, total in totals.items()}
@@ -46,6 +55,7 @@ class Host:
         """Whole physical disks: a partition, a volume or a loop device would count bytes twice."""
         rows = [line.split() for line in self._lines("diskstats")]
         disks = [row for row in rows if self._is_physical("block", row[2].replace("/", "!"))]
+        disks = [disk for disk in disks if not _NVME_PATH.fullmatch(disk[2])]
         columns = {"disk_read_bytes": 5, "disk_write_bytes": 9} if rows else {}
         return {
             name: {disk[2]: int(disk[column]) * SECTOR_BYTES for disk in disks}
@@ -84,3 +94,6 @@ def _rise(before: dict[str, int] | None, now: dict[str, int]) -> float:
         return math.nan
     rises = [now[device] - before[device] for device in now.keys() & before.keys()]
     return math.nan if any(rise < 0 for rise in rises) else sum(rises)
+
+
+SENSOR = OsSensor

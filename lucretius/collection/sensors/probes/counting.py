@@ -1,4 +1,4 @@
-"""JVM events: counted in the kernel by either back end, and read once per interval."""
+"""Choosing a back end, and turning its counts into one JVM's events."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -6,9 +6,9 @@ from functools import cache
 from pathlib import Path
 from typing import Protocol
 
-from lucretius.collection.sensors import usdt
-from lucretius.collection.sensors.bcc import BccCounter
-from lucretius.collection.sensors.bpf import BpfCounter
+from lucretius.collection.sensors.probes import usdt
+from lucretius.collection.sensors.probes.bcc import BccCounter
+from lucretius.collection.sensors.probes.bpf import BpfCounter
 from lucretius.errors import LucretiusError
 
 FORBIDDEN = "LUCRETIUS_NO_PROBES"  # while this variable is set, nothing is loaded into the kernel
@@ -25,6 +25,7 @@ class Counter(Protocol):
 
 
 COUNTERS: dict[str, Callable[[int], Counter]] = {"bpf": BpfCounter, "bcc": BccCounter}
+BACKENDS = tuple(COUNTERS)
 
 
 def backend_problem(backend: str) -> str | None:

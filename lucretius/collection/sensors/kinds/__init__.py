@@ -1,0 +1,1 @@
+"""The built-in sensors, one to a file. Each file defines `SENSOR`."""
