@@ -3,7 +3,7 @@
 import hashlib
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
 
 from lucretius.collection.journal import RECORDS, Journal, interrupted
@@ -37,7 +37,7 @@ def journal_folder(
     what = [
         _spelled("Provenance", asdict(platform), _PLATFORM),
         *map(repr, [jdk, *features, argv, work]),
-        _spelled("Metering", asdict(settings.meter), _METER),
+        _spelled("Metering", _shown(settings.meter), _METER),
         repr(settings.machine.profile),
         *map(_identity, timed),
     ]
@@ -71,6 +71,10 @@ def labels_of(journal: Journal, metering: Metering) -> dict[str, str]:
     source = SIMULATED if metering.kind == SIMULATED else MEASURED
     scope = {"scope": metering.scope} if metering.scope else {}
     return {"power_source": source, "meter": metering.kind} | scope
+
+
+def _shown(metering: Metering) -> dict[str, object]:
+    return {field.name: getattr(metering, field.name) for field in fields(metering) if field.repr}
 
 
 def _spelled(name: str, values: Mapping[str, object], always: Sequence[str]) -> str:

@@ -21,7 +21,7 @@ class PerfData:
 
     def __init__(self, path: str, start: int = 0) -> None:
         self._file, self._start = os.open(path, os.O_RDONLY | os.O_NONBLOCK), start
-        self._entries = 0
+        self._entries, self._settled = 0, False
         self._places: dict[str, int] = {}
         self.texts: dict[str, str] = {}
 
@@ -43,7 +43,8 @@ class PerfData:
             if magic != MAGIC or not ready or not 0 < used <= LARGEST:
                 return None
             data = self._read(used)
-            if entries != self._entries:
+            if entries != self._entries or not self._settled:
+                self._settled = entries == self._entries  # a text is written after its entry
                 self._index(data, first, entries)
             return {name: _NUMBER.unpack_from(data, at)[0] for name, at in self._places.items()}
         except (OSError, ValueError, struct.error):  # cut short or overwritten
@@ -56,18 +57,19 @@ class PerfData:
         return os.pread(self._file, size, self._start)
 
     def _index(self, data: bytes, at: int, entries: int) -> None:
-        places, texts = {}, {}
-        for _ in range(entries):
+        """The JVM counts an entry before it fills it, so the last ones may have to wait."""
+        places, texts, whole = {}, {}, 0
+        while whole < entries and 0 <= at <= len(data) - _ENTRY.size:
             length, name_at, vector, kind, value_at = _ENTRY.unpack_from(data, at)
-            if at < 0 or not _ENTRY.size <= name_at < value_at < length <= len(data) - at:
-                raise ValueError("An entry does not lie within the file.")
+            if not _ENTRY.size <= name_at < value_at < length <= len(data) - at:
+                break
             name = _text(data[at + name_at : at + value_at])
             if kind == b"B" and vector:
                 texts[name] = _text(data[at + value_at : at + length])
             elif kind == b"J":
                 places[name] = at + value_at
-            at += length
-        self._places, self.texts, self._entries = places, texts, entries
+            at, whole = at + length, whole + 1
+        self._places, self.texts, self._entries = places, texts, whole
 
 
 def _text(field: bytes) -> str:
