@@ -57,7 +57,7 @@ def check_can_act(cluster: Cluster, commands: Commands, now: float) -> None:
         f"Histories end up to {seen.last.max() - now:,.0f} s in the future: {some(early)}. "
         "Set those nodes' clocks or time zones right before acting.",
     )
-    age = now - seen.last.max()
+    age = now - seen.until
     require(
         age <= cluster.fleet.window_seconds,
         f"The histories ended {age:,.0f} s ago, so the window to plan is over. "

@@ -40,10 +40,12 @@ class Curve(NamedTuple):
         watts = np.where(self.unfamiliar, np.fmax(self.high, self.watts), self.watts)
         return np.asarray(np.minimum.accumulate(watts[..., ::-1], axis=-1)[..., ::-1])
 
-    def extremes(self) -> list[Array]:
-        """The lowest, highest, steepest and flattest curves within the range."""
-        rise = (self.high - self.low) * KNOTS / MAX_LOAD
-        return [self.low, self.high, self.low + rise, self.high - rise]
+    def extremes(self, chosen: Array) -> list[Array]:
+        """Within the range: the lowest, highest, steepest and flattest curves, and those that
+        most favour the chosen nodes or the others."""
+        width = self.high - self.low
+        parts = [0, KNOTS / MAX_LOAD, chosen[:, None]]
+        return [self.low + width * share for part in parts for share in (part, 1 - part)]
 
 
 def power_curve(model: PowerModel, trace: pd.DataFrame, loads: Array) -> Curve:
@@ -72,7 +74,23 @@ def power_curve(model: PowerModel, trace: pd.DataFrame, loads: Array) -> Curve:
     except LucretiusError:  # it has no intervals, as a published model has none
         return Curve(watts, watts * np.nan, watts * np.nan, np.zeros(len(KNOTS), bool))
     middle, low, high, odd = (part.reshape(len(KNOTS), -1).mean(axis=1) for part in parts)
-    return Curve(watts, np.maximum(watts + low - middle, 0), watts + high - middle, odd > 0.5)
+    return _widened(
+        Curve(watts, np.maximum(watts + low - middle, 0), watts + high - middle, odd > 0.5)
+    )
+
+
+def _widened(curve: Curve) -> Curve:
+    """Above the loads that a model knows, watts may level off, or keep rising as they rose."""
+    known = np.flatnonzero(~curve.unfamiliar)
+    if len(known) == 0:
+        return curve
+    edge = known[-1]
+    slope = (curve.watts[edge] - curve.watts[0]) / max(KNOTS[edge], KNOTS[1])
+    beyond, rising = KNOTS[edge] < KNOTS, curve.high[edge] + slope * (KNOTS - KNOTS[edge])
+    return curve._replace(
+        low=np.where(beyond, np.minimum(curve.low, curve.low[edge]), curve.low),
+        high=np.where(beyond, np.maximum(curve.high, rising), curve.high),
+    )
 
 
 @dataclass(frozen=True)

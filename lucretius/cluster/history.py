@@ -37,13 +37,14 @@ def load_of(trace: pd.DataFrame, load: Load | None) -> Array:
     return np.where(np.isfinite(loads), loads.clip(0, 1), np.nan)
 
 
-def demand_of(rows: Mapping[str, pd.DataFrame], capacity: Array, window: float) -> pd.Series:
+def demand_of(
+    rows: Mapping[str, pd.DataFrame], capacity: Array, window: float, end: float
+) -> pd.Series:
     """Load times capacity, summed over nodes, by the time at which each window ends.
 
-    The last window ends with the newest row. One for which no node has a row is unknown, and a
+    The last window ends at `end`. One for which no node has a row is unknown, and a
     node that ran for a part of one counts for that part.
     """
-    end = max(node["timestamp"].max() for node in rows.values())
     start = min(node["timestamp"].min() for node in rows.values())
     count = int(min((end - start) // window + 1, _DAYS_USED * DAY // window, _MOST_WINDOWS))
     total, absent = np.zeros(count), {}

@@ -21,6 +21,11 @@ class Observed:
     last: Array  # the time of each node's newest row
     doubtful: Array  # nodes that look off, but may be running
 
+    @property
+    def until(self) -> float:
+        """The time up to which all running nodes have reported. Later demand would look low."""
+        return float(self.last[self.state.on].min())
+
 
 def observe(rows: Sequence[pd.DataFrame], fleet: Fleet) -> Observed:
     """A node runs if its history reaches the newest row of all, or very nearly.

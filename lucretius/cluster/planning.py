@@ -29,13 +29,12 @@ class Plan:
         """Each node's, by that fleet's curves."""
         return fleet.draw(self.state.on, self.outcome.loads[0])
 
-    def watts_all_on(self, fleet: Fleet) -> float:
-        load = self.forecast.demand / fleet.capacity.sum()
-        return float(np.interp(load, KNOTS, fleet.watts.sum(axis=0)))
-
     def saving(self, fleet: Fleet) -> float:
         """The share of power saved against all nodes on."""
-        return float(1 - self.watts(fleet).sum() / max(self.watts_all_on(fleet), 1e-9))
+        all_on = np.interp(
+            self.forecast.demand / fleet.capacity.sum(), KNOTS, fleet.watts.sum(axis=0)
+        )
+        return float(1 - self.watts(fleet).sum() / max(all_on, 1e-9))
 
 
 def next_plan(cluster: Cluster, coverage: float, solver: Solver) -> Plan:

@@ -31,6 +31,7 @@ class Cluster:
     observed: Observed
     curves: Curve
     provenance: Provenance  # of the watts that its models learned from
+    models: Array  # a number for each node, the same for those that share a model
     uncalibrated: tuple[str, ...] = ()  # the nodes whose models have met no meter
     notes: tuple[str, ...] = ()  # what their models assumed
 
@@ -42,9 +43,14 @@ class Cluster:
     def named(self, chosen: Array) -> list[str]:
         return [self.fleet.names[number] for number in np.flatnonzero(chosen)]
 
-    def range_of(self, figure: Callable[[Fleet], float]) -> tuple[float, float]:
-        """Its least and greatest value over the models' intervals, or NaN if one has none."""
-        extremes = [replace(self.fleet, watts=watts) for watts in self.curves.extremes()]
+    def range_of(self, figure: Callable[[Fleet], float], on: Array) -> tuple[float, float]:
+        """Its least and greatest value over the models' intervals, or NaN if one has none.
+
+        `on` is the share of time that each node is on. Nodes with one model err together.
+        """
+        used = pd.Series(on, dtype=float).groupby(self.models).transform("mean").to_numpy()
+        curves = self.curves.extremes(used > used.mean())
+        extremes = [replace(self.fleet, watts=watts) for watts in curves]
         values = [figure(fleet) for fleet in (self.fleet, *extremes)]
         return float(np.min(values)), float(np.max(values))
 
@@ -59,7 +65,7 @@ def survey(spec: Spec, open_node: Callable[[Node], tuple[PowerModel, pd.DataFram
             require("timestamp" in trace, "Its history has no timestamp. Add one.")
             loads = load_of(trace, spec.load)
             rows[node.name] = _rows(trace, loads)
-            if "cpu_usage" not in trace:  # all that a model of the hardware needs
+            if model.features == ("cpu_usage",) and "cpu_usage" not in trace:
                 trace = trace.assign(cpu_usage=loads)
             curves.append(power_curve(model, trace, loads))
         except LucretiusError as error:
@@ -88,7 +94,8 @@ def survey(spec: Spec, open_node: Callable[[Node], tuple[PowerModel, pd.DataFram
         min_on_seconds=spec.min_on_seconds,
         min_off_seconds=spec.min_off_seconds,
     )
-    demand = demand_of(rows, fleet.capacity, spec.window_seconds)
+    observed = observe(list(rows.values()), fleet)
+    demand = demand_of(rows, fleet.capacity, spec.window_seconds, observed.until)
     require(
         demand.count() > FEWEST_ERRORS,
         f"The histories cover {demand.count()} windows, and a forecast needs {FEWEST_ERRORS + 1}. "
@@ -96,8 +103,8 @@ def survey(spec: Spec, open_node: Callable[[Node], tuple[PowerModel, pd.DataFram
     )
     uncalibrated = tuple(name for name in rows if origins[name].power_source == UNCALIBRATED)
     provenance = _provenance(set(origins.values()))
-    observed = observe(list(rows.values()), fleet)
-    return Cluster(fleet, demand, observed, stacked, provenance, uncalibrated, tuple(notes))
+    models = pd.factorize(np.array([repr((n.model, n.hardware)) for n in spec.nodes]))[0]
+    return Cluster(fleet, demand, observed, stacked, provenance, models, uncalibrated, tuple(notes))
 
 
 def _rows(trace: pd.DataFrame, loads: Array) -> pd.DataFrame:

@@ -146,8 +146,8 @@ def _policies(cluster: Cluster, past: Backtest) -> pd.DataFrame:
 def _expectations(cluster: Cluster, plan: Plan, tariff: Tariff) -> dict[str, Any]:
     fleet = cluster.fleet
     watts = float(plan.watts(fleet).sum())
-    low, high = cluster.range_of(lambda own: plan.watts(own).sum())
-    least, most = cluster.range_of(plan.saving)
+    low, high = cluster.range_of(lambda own: plan.watts(own).sum(), plan.state.on)
+    least, most = cluster.range_of(plan.saving, plan.state.on)
     return {
         "power_source": cluster.provenance.power_source,
         "forecast_method": plan.forecast.method,
@@ -177,7 +177,9 @@ def _backtested(cluster: Cluster, past: Backtest | None, tariff: Tariff) -> dict
         metrics[f"{prefix}energy_saved"] = past.energy_saved(policy, cluster.fleet)
         metrics[f"{prefix}sla_violation_share"] = record.violation_share
         metrics[f"{prefix}switches"] = record.switches
-    low, high = cluster.range_of(partial(past.energy_saved, "plan"))
+    low, high = cluster.range_of(
+        partial(past.energy_saved, "plan"), past.records["plan"].on.mean(axis=0)
+    )
     all_on = 3600 * past.records["all_on"].watt_hours(cluster.fleet)
     return (
         metrics

@@ -54,10 +54,11 @@ def _shortfall(plan: Plan) -> str:
 def _saving(cluster: Cluster, plan: Plan, tariff: Tariff) -> str:
     fleet = cluster.fleet
     watts = plan.watts(fleet).sum()
-    spread = _range(cluster.range_of(lambda own: plan.watts(own).sum()), "{:,.0f}")
+    spread = cluster.range_of(lambda own: plan.watts(own).sum(), plan.state.on)
+    savings = cluster.range_of(plan.saving, plan.state.on)
     text = (
-        f"Expect {watts:,.0f} W ({spread}) in the next window. Against all nodes on, that saves "
-        f"{plan.saving(fleet):.0%} ({_range(cluster.range_of(plan.saving), '{:.0%}')})."
+        f"Expect {watts:,.0f} W ({_range(spread, '{:,.0f}')}) in the next window. Against all "
+        f"nodes on, that saves {plan.saving(fleet):.0%} ({_range(savings, '{:.0%}')})."
     )
     if footprint := tariff.describe(watts * fleet.window_seconds):
         text += f" The window comes to {footprint}."
@@ -66,14 +67,15 @@ def _saving(cluster: Cluster, plan: Plan, tariff: Tariff) -> str:
 
 def _past_saving(cluster: Cluster, past: Backtest, tariff: Tariff) -> str:
     saved, plan = partial(past.energy_saved, "plan"), past.records["plan"]
+    savings = cluster.range_of(saved, plan.on.mean(axis=0))
     text = (
         f"Over the last {len(past.windows):,} windows, planning would have saved "
-        f"{saved(cluster.fleet):.1%} ({_range(cluster.range_of(saved), '{:.0%}')}) of the energy, "
+        f"{saved(cluster.fleet):.1%} ({_range(savings, '{:.1%}')}) of the energy, "
         f"and missed the SLA in {plan.outcome.violated.sum():,} of them."
     )
     joules = 3600 * saved(cluster.fleet) * past.records["all_on"].watt_hours(cluster.fleet)
     if footprint := tariff.describe(joules):
-        text += f" That saving is {footprint}."
+        text += f" That avoids {footprint}."
     return text
 
 

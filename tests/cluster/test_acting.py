@@ -63,7 +63,7 @@ def history(ends_ago=0, *final_loads):
 def check(make_fleet, commands):
     def check(histories, **others):
         fleet = make_fleet()
-        cluster = Cluster(fleet, None, observe(histories, fleet), None, None)
+        cluster = Cluster(fleet, None, observe(histories, fleet), None, None, None)
         check_can_act(cluster, commands(**others), NOW)
         return cluster.observed.state.on.tolist()
 

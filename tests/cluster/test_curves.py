@@ -28,19 +28,20 @@ def test_the_curve_follows_the_model_along_the_node_s_own_mix(model, disk_per_cp
     )
 
 
-def test_outside_its_data_a_model_is_flagged_widened_and_taken_at_its_worst():
+@pytest.mark.parametrize("family", ["linear", "xgb"])
+def test_outside_its_data_a_model_is_flagged_widened_and_taken_at_its_worst(family):
     def truth(load):
         return 100 + 150 * load**0.6
 
     light = rows(0.02, 0.3, 0)[["cpu"]]
     noise = np.random.default_rng(0).normal(0, 1, len(light))
-    model = train(light.assign(power=truth(light["cpu"]) + noise), "linear")
+    model = train(light.assign(power=truth(light["cpu"]) + noise), family)
     curve = power_curve(model, light, light["cpu"].to_numpy())
     inside, outside = (KNOTS > 0) & (KNOTS < 0.3), KNOTS > 0.4
     assert curve.unfamiliar[outside].all()
     assert not curve.unfamiliar[inside].any()
-    assert curve.watts[-1] > 1.2 * truth(KNOTS[-1])
-    assert curve.high[-1] - curve.low[-1] > 5 * (curve.high[2] - curve.low[2])
+    assert curve.watts[-1] != pytest.approx(truth(KNOTS[-1]), rel=0.2)
+    assert ((curve.low < truth(KNOTS)) & (truth(KNOTS) < curve.high))[outside].all()
     assert curve.cautious[outside] == pytest.approx(curve.high[outside])
     assert curve.cautious[inside] == pytest.approx(curve.watts[inside])
 

@@ -71,6 +71,12 @@ def test_load_handed_over_within_a_window_is_counted_once(cluster_of):
     np.testing.assert_allclose(cluster.demand, 4)
 
 
+def test_a_slightly_fresher_history_does_not_hide_the_others_load(cluster_of):
+    cluster = cluster_of(USUAL, USUAL[:-6])
+    assert cluster.observed.state.on.all()
+    assert cluster.demand.iloc[-1] == pytest.approx(9)
+
+
 def test_a_load_column_of_one_s_own(cluster_of):
     cluster = cluster_of(HISTORY, load={"column": "busy", "full": 0.5})
     assert cluster.demand.iloc[-1] == pytest.approx(6)
