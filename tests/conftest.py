@@ -1,6 +1,11 @@
+import json
 import os
 import subprocess
 import sys
+import threading
+from contextlib import ExitStack
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,6 +18,18 @@ os.environ["LUCRETIUS_NO_PROBES"] = "1"
 def _probes_only_where_marked(request, monkeypatch):
     if request.node.get_closest_marker("probes"):
         monkeypatch.delenv("LUCRETIUS_NO_PROBES")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _no_default_model(tmp_path_factory):
+    os.environ["LUCRETIUS_HOME"] = str(tmp_path_factory.mktemp("home"))
+
+
+@pytest.fixture
+def own_home(tmp_path, monkeypatch):
+    """For tests that keep a default model."""
+    monkeypatch.setenv("LUCRETIUS_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
 
 
 @pytest.fixture(autouse=True)
@@ -48,19 +65,52 @@ def make_trace():
 
 
 @pytest.fixture(scope="session")
-def lucretius_cli():
-    """Runs `lucretius WORDS...` in a process of its own, in the folder given."""
+def _forked(tmp_path_factory):
+    """As `subprocess.run`, less the seconds that importing the libraries takes."""
+    argv = [sys.executable, Path(__file__).with_name("forking.py")]
+    outputs = [tmp_path_factory.mktemp("forked") / name for name in ("stdout", "stderr")]
+    with ExitStack() as stack:
+
+        @cache
+        def server():
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+            return stack.enter_context(subprocess.Popen(argv, env=_inherited(), **pipes))
+
+        def run(words, folder, env):
+            for path in outputs:
+                path.write_text("")
+            job = {"words": words, "folder": folder, "env": env, "outputs": outputs}
+            print(json.dumps(job, default=os.path.abspath), file=server().stdin, flush=True)
+            status = int(server().stdout.readline())
+            return subprocess.CompletedProcess(words, status, *(p.read_text() for p in outputs))
+
+        yield run
+
+
+def _inherited():
+    return {name: value for name, value in os.environ.items() if not name.startswith("MLFLOW_")}
+
+
+@pytest.fixture(scope="session")
+def lucretius_cli(_forked):
+    """Runs `lucretius WORDS...` in a process of its own, in the folder given.
+
+    With `env` it is a new interpreter, as it must be for calls from several threads.
+    """
 
     def run(folder, *words, env=None, ok=True):
-        inherited = {k: v for k, v in os.environ.items() if not k.startswith("MLFLOW_")}
-        done = subprocess.run(
-            [sys.executable, "-m", "lucretius", *map(str, words)],
-            cwd=folder,
-            env=inherited | (env or {}),
-            capture_output=True,
-            text=True,
-            timeout=900,
-        )
+        words = list(map(str, words))
+        if env is None and threading.current_thread() is threading.main_thread():
+            done = _forked(words, Path(folder), _inherited())
+        else:
+            done = subprocess.run(
+                [sys.executable, "-m", "lucretius", *words],
+                cwd=folder,
+                env=_inherited() | (env or {}),
+                capture_output=True,
+                text=True,
+                timeout=900,
+            )
         assert "Traceback" not in done.stderr, done.stderr
         assert (done.returncode == 0) == ok, done.stdout + done.stderr
         return done
