@@ -1,5 +1,6 @@
+# Here meter=auto goes on without a meter where it finds none.
 defaults:
   - base
   - machine: local
-  - meter: none
+  - meter: auto
   - _self_

@@ -1,5 +1,6 @@
 """The public functions that join two layers."""
 
+import logging
 import os
 import socket
 from collections.abc import Iterator, Sequence
@@ -11,9 +12,8 @@ from lucretius.models.default import default_model as default_model
 from lucretius.models.from_hardware import from_hardware as from_hardware
 from lucretius.models.power_model import PowerModel
 from lucretius.models.published import is_published, load_published
-from lucretius.serving.checks import PlatformCheck
 from lucretius.serving.estimates import Energy, Estimator
-from lucretius.traces.provenance import Provenance
+from lucretius.traces.provenance import UNKNOWN, Provenance
 
 MLFLOW_SCHEMES = ("models:/", "runs:/")
 
@@ -29,37 +29,41 @@ def load(model: str | Path) -> PowerModel:
 
 @contextmanager
 def measure(
-    model: PowerModel | str | Path,
+    model: PowerModel | str | Path | None = None,
     *,
-    interval: float = 1.0,
+    interval: float | None = None,
     level: float = 0.9,
     pids: Sequence[int] = (),
 ) -> Iterator[Energy]:
     """The machine's estimated energy over a block. Its values are NaN until the block has ended.
 
-        with lucretius.measure("model") as energy:
+        with lucretius.measure() as energy:
             subprocess.run(["java", "-jar", "app.jar"])
         print(energy.joules, energy.power_source)
 
-    It follows the JVMs of this process and its descendants, and those of `pids`.
+    It follows this process and its descendants, and those of `pids`. With no model it uses
+    `default_model()`, and with no `interval` the model's own seconds per row.
     """
-    from lucretius.collection.sampling import Sampler  # loading a model needs no sensors
-    from lucretius.serving.measuring import Window
-    from lucretius.serving.sensing import sensors_of
+    from lucretius.serving.measuring import open_window, other_work  # loading needs no sensors
+    from lucretius.serving.sensing import Setup, interval_of
 
-    require(0.05 <= interval <= 60, f"interval={interval} is out of range. Give 0.05 to 60 s.")
-    name = "MODEL" if isinstance(model, PowerModel) else str(model)
-    estimator = Estimator(model if isinstance(model, PowerModel) else load(model), level)
-    energy = estimator.no_energy()
-    with sensors_of(estimator.model) as sensors:
-        for pid in (os.getpid(), *pids):
-            sensors.follow(pid)
-        here = Provenance(machine=socket.gethostname())
-        window = Window(estimator, Sampler(sensors, None, interval), here)
-        window.sampler.start()
-        try:
+    require(
+        interval is None or 0.05 <= interval <= 60,
+        f"interval={interval} is out of range. Give 0.05 to 60 s.",
+    )
+    name = None if model is None else "MODEL" if isinstance(model, PowerModel) else str(model)
+    if not isinstance(model, PowerModel):
+        model = default_model() if model is None else load(model)
+    here = Provenance(machine=socket.gethostname() if name else UNKNOWN)
+    setup = Setup(Estimator(model, level), name, here, interval_of(model, interval))
+    energy, window = setup.estimator.no_energy(), None
+    try:
+        with open_window(setup, (os.getpid(), *pids)) as window:
+            window.start()
             with window.recording():
                 yield energy
-        finally:  # a block that raises has used energy too
-            platform_check = PlatformCheck(name, estimator.model.provenance)
-            vars(energy).update(vars(window.energy(platform_check)))
+    finally:  # a block that raises has used energy too
+        if window:
+            vars(energy).update(vars(window.energy()))
+            if doubt := other_work(energy, setup):
+                logging.getLogger(__name__).warning(doubt)

@@ -22,11 +22,11 @@ class Tariff:
         return self.of(joules) | self.of(low, "_low") | self.of(high, "_high")
 
     def describe(self, joules: float) -> str:
-        """Such as `0.21 g CO2e and a cost of 0.00013, at a PUE of 1.4`. Empty with no rate."""
+        """Such as `0.21 g CO2e and a cost of 0.00013, at a PUE of 1.4`. Empty if unknown."""
         forms = {"carbon_grams": "{} g CO2e", "cost": "a cost of {}"}
         parts = [forms[name].format(figure(value)) for name, value in self.of(joules).items()]
         building = f"at a PUE of {self.pue:g}" if self.pue else "without the building's overhead"
-        return f"{' and '.join(parts)}, {building}" if parts else ""
+        return f"{' and '.join(parts)}, {building}" if parts and math.isfinite(joules) else ""
 
 
 def figure(value: float) -> str:

@@ -2,74 +2,74 @@
 
 import math
 from dataclasses import asdict
+from typing import Any
 
 import psutil
 
-from lucretius.api import load
-from lucretius.collection.sampling import Sampler
-from lucretius.commands.figures import figure, span
-from lucretius.commands.metered import metered
+from lucretius.collection.sudo import handing_back
+from lucretius.commands.estimating import opened
 from lucretius.commands.settings.estimating import MeasureSettings
 from lucretius.commands.terminal import note
-from lucretius.errors import require
+from lucretius.errors import LucretiusError, require
 from lucretius.files import write_text
-from lucretius.serving.checks import PlatformCheck
-from lucretius.serving.estimates import Energy, Estimator
-from lucretius.serving.measuring import CannotRun, Window, run_command
+from lucretius.serving import operations
+from lucretius.serving.command import CannotRun, Command, Finished, run_command
+from lucretius.serving.estimates import Energy
+from lucretius.serving.ladder import aligned, standing_facts
+from lucretius.serving.measuring import other_work
 from lucretius.serving.plain import as_json
-from lucretius.serving.sensing import sensors_of
-from lucretius.traces.provenance import SIMULATED, Provenance
+from lucretius.serving.summary import per_operation, summary
 from lucretius.traces.writing import write_recording
 
 
 def main(settings: MeasureSettings) -> int:
     require(settings.command, "There is nothing to measure. Add the command: -- java -jar app.jar")
-    model = load(settings.model)
-    estimator = Estimator(model, settings.level)
     environment = psutil.Process().environ()  # as given: libraries add to os.environ
-    with metered(settings) as (meter, here), sensors_of(model, settings.backend) as sensors:
-        window = Window(estimator, Sampler(sensors, meter, settings.interval), here)
+    counted = bool(settings.operations_pattern)
+    command = Command(settings.command, environment, settings.pids, settings.as_root, counted)
+    with opened(settings) as setup:
         try:
-            status = run_command(window, settings.command, environment)
+            finished = run_command(command, setup)
         except CannotRun as failure:
             note(f"error: {failure}")
             return failure.status
-    energy = window.energy(PlatformCheck(settings.model, model.provenance))
+    energy, status = finished.window.energy(), finished.status
+    if doubt := other_work(energy, setup):
+        note(f"note: {doubt}")
+
+    # The command cannot be run again for free, so no later failure may hide its energy.
+    count = settings.operations or math.nan
+    if settings.operations_pattern:
+        try:
+            count = operations.count_in(finished.output, settings.operations_pattern)
+        except LucretiusError as failure:
+            note(f"error: {failure}")
+            status = status or 1
     try:
-        if settings.record:
-            write_recording(window.trace(), settings.record)
-        if settings.out:
-            source = here.power_source if meter else None
-            extra = {"meter_power_source": source, "model": settings.model, "status": status}
-            write_text(settings.out, as_json(asdict(energy) | extra))
-            return status
-    except OSError as error:  # the command cannot be run again for free
+        with handing_back(*filter(None, [settings.record, settings.out])):
+            if settings.record:
+                write_recording(finished.window.trace(), settings.record)
+            if settings.out:
+                write_text(settings.out, as_json(_result(settings, finished, energy, count)))
+                return status
+    except OSError as error:
         note(f"error: Cannot write the result: {error.strerror}. Check the disk and the folder.")
         status = status or 1
-    note("\n".join(_lines(energy, model.provenance, here)))
+    note(aligned(summary(energy, setup, count, settings.tariff.tariff())))
     return status
 
 
-def _lines(energy: Energy, trained: Provenance, here: Provenance) -> list[str]:
-    of_all = f"of {figure(energy.seconds)} s"
-    if energy.unknown_seconds:
-        joules = f"unknown: features were missing for {figure(energy.unknown_seconds)} {of_all}"
-    else:
-        joules = f"{figure(energy.joules)} J"
-    if not math.isnan(energy.joules_low):
-        interval = span(energy.joules_low, energy.joules_high)
-        joules += f" ({100 * energy.level:g}% interval: {interval} J)"
-    if not math.isnan(energy.dynamic_joules):
-        joules += f", of which {figure(energy.dynamic_joules)} J above idle"
-    lines = {"energy": joules}
-    if not math.isnan(energy.mean_watts):
-        lines["power"] = f"{figure(energy.mean_watts)} W mean, {figure(energy.peak_watts)} W peak"
-    lines["time"] = f"{figure(energy.seconds)} s"
-    if not math.isnan(energy.meter_joules):
-        label = "SIMULATED" if here.power_source == SIMULATED else f"by {here.meter}"
-        error = figure(energy.energy_error, percent=True)
-        lines["meter"] = f"{figure(energy.meter_joules)} J {label}; the estimate is {error} off"
-    if energy.unfamiliar_seconds > 0:
-        lines["doubt"] = f"{figure(energy.unfamiliar_seconds)} {of_all} were unlike its training"
-    lines["model"] = str(trained)
-    return [f"{name:<8}{text}" for name, text in lines.items()]
+def _result(
+    settings: MeasureSettings, finished: Finished, energy: Energy, count: float
+) -> dict[str, Any]:
+    setup, tariff = finished.window.setup, settings.tariff.tariff()
+    return {
+        **asdict(energy),
+        **per_operation(energy, count),
+        **tariff.between(energy.joules, energy.joules_low, energy.joules_high),
+        **tariff.of(energy.meter_total_joules, "_meter"),
+        "meter_power_source": setup.here.power_source if setup.meter else None,
+        "model": settings.model,
+        **standing_facts(setup.estimator.model, settings.model),
+        "status": finished.status,
+    }

@@ -4,15 +4,16 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from lucretius.api import load
+from lucretius.commands.estimating import chosen_model
 from lucretius.commands.figures import figure, span
 from lucretius.commands.reading import read
 from lucretius.commands.settings.estimating import PredictSettings
 from lucretius.commands.terminal import note, say, show_table
 from lucretius.errors import require
-from lucretius.models.family import Array
+from lucretius.models.inputs import Array
 from lucretius.serving.checks import PlatformCheck
-from lucretius.serving.estimates import Estimator
+from lucretius.serving.estimates import LIVE_ONLY, Estimator
+from lucretius.serving.ladder import aligned, standing
 from lucretius.traces.provenance import SIMULATED, Provenance
 from lucretius.traces.writing import write_table
 
@@ -20,11 +21,9 @@ KEPT = ("workload", "iteration", "timestamp", "duration", "power")
 
 
 def main(settings: PredictSettings) -> None:
-    model, trace = load(settings.model), read(settings.trace, settings.read)
-    estimator, platform_check = (
-        Estimator(model, settings.level),
-        PlatformCheck(settings.model, model.provenance),
-    )
+    model, trace = chosen_model(settings), read(settings.trace, settings.read)
+    estimator = Estimator(model, settings.level)
+    platform_check = PlatformCheck(settings.model, model.provenance)
     rows, recorded = estimator.rows(trace), Provenance.of(trace)
     unknown = int(pd.isna(rows["watts"]).sum())
     require(unknown < len(trace), f"Every row of {settings.trace} lacks a feature. Mend them.")
@@ -34,6 +33,9 @@ def main(settings: PredictSettings) -> None:
     simulated = "power" in trace and recorded.simulated
     source = SIMULATED if simulated else model.provenance.power_source
     totals = _totals(estimator, trace, rows).assign(power_source=source)
+    tariff = settings.tariff.tariff()
+    bounds = totals[["joules", "joules_low", "joules_high"]].to_numpy()
+    totals = totals.join(pd.DataFrame([tariff.between(*joules) for joules in bounds]))
     if settings.out:
         table = trace.filter(KEPT).assign(**rows, power_source=source)
         write_table(table.astype({"unfamiliar": "Int8"}), settings.out)
@@ -44,6 +46,9 @@ def main(settings: PredictSettings) -> None:
     if "power" in trace:
         say(f"Errors are against the trace's {recorded}")
     _show(totals, settings.level)
+    if footprint := tariff.describe(totals["joules"].sum(skipna=False)):
+        say(f"All of it comes to {footprint}.")
+    say(aligned(standing(model, settings.model)))
     if unknown:
         note(f"note: {unknown:,} of {len(trace):,} rows lack a feature, and have no estimate.")
     for path in filter(None, (settings.out, settings.totals)):
@@ -56,7 +61,7 @@ def _totals(estimator: Estimator, trace: pd.DataFrame, rows: dict[str, Array]) -
         {"workload": name}
         | asdict(estimator.energy(trace.take(at), {key: rows[key][at] for key in rows}))
         for name, at in workloads.items()
-    )
+    ).drop(columns=list(LIVE_ONLY))
 
 
 def _show(totals: pd.DataFrame, level: float) -> None:

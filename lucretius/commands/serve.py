@@ -4,13 +4,12 @@ import math
 import time
 from contextlib import suppress
 
-from lucretius.api import load
 from lucretius.collection.sampling import Sampler
-from lucretius.commands.metered import metered
+from lucretius.commands.estimating import opened
 from lucretius.commands.settings.estimating import ServeSettings
 from lucretius.commands.terminal import say
-from lucretius.serving.checks import Drift, PlatformCheck
-from lucretius.serving.estimates import Estimator
+from lucretius.serving.checks import Drift
+from lucretius.serving.ladder import aligned, standing
 from lucretius.serving.monitor import Monitor
 from lucretius.serving.recorder import Recorder
 from lucretius.serving.sensing import columns_of, sensors_of
@@ -18,21 +17,18 @@ from lucretius.serving.server import listening
 
 
 def main(settings: ServeSettings) -> None:
-    model = load(settings.model)
-    estimator, platform_check = (
-        Estimator(model, settings.level),
-        PlatformCheck(settings.model, model.provenance),
-    )
-    with metered(settings) as (meter, here), sensors_of(model, settings.backend) as sensors:
+    with opened(settings) as setup, sensors_of(setup.estimator.model, setup.backend) as sensors:
+        estimator, platform_check = setup.estimator, setup.platform_check
+        model, meter, here = estimator.model, setup.meter, setup.here
         compared = meter and platform_check.comparable(meter.scope)
         drift = Drift(settings.drift_window, settings.drift_limit) if compared else None
-        monitor = Monitor(estimator, platform_check, here, drift, settings.interval)
+        monitor = Monitor(estimator, platform_check, here, drift, setup.interval)
         for pid in settings.pids:
             sensors.follow(pid)
         if not settings.pids:
             sensors.follow_all()
         with listening(monitor, settings.host, settings.port) as address:
-            sampler = Sampler(sensors, meter, settings.interval)
+            sampler = Sampler(sensors, meter, setup.interval)
             recorder = Recorder(settings.record, columns_of(sampler)) if settings.record else None
             end = time.monotonic() + (settings.seconds or math.inf)
 
@@ -42,5 +38,6 @@ def main(settings: ServeSettings) -> None:
 
             with suppress(KeyboardInterrupt, SystemExit):  # a signal is how a server ends well
                 say(f"Serving {address}/metrics and /power, from a model of {model.provenance}")
+                say(aligned(standing(model, settings.model)))
                 say(f"Meter: {here}" if meter else "No meter, so drift cannot be seen.")
                 monitor.run(sampler, until, recorder)

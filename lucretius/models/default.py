@@ -26,9 +26,9 @@ def home() -> Path:
     return platformdirs.user_data_path("lucretius")
 
 
-def default_model() -> PowerModel:
-    """This machine's calibrated model if there is one, and else `from_hardware()`."""
-    return stored() or from_hardware()
+def default_model(scope: str | None = None) -> PowerModel:
+    """This machine's calibrated model if there is one, and else the hardware's, in `scope`."""
+    return stored() or from_hardware(scope=scope)
 
 
 def stored() -> PowerModel | None:

@@ -1,6 +1,7 @@
 """Models that need no trace: from a machine's description, and from a few readings."""
 
 import logging
+import socket
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -48,13 +49,12 @@ def from_hardware(
             "TDP, as in hardware.tdp_watts=150.",
             known.cpu,
         )
+    machine = provenance.UNKNOWN if cpu else socket.gethostname()
     return PowerModel(
         (LOAD,),
         LoadCurve(curve),
         None,
-        Provenance(
-            UNCALIBRATED, scope=known.scope, machine=known.cpu if cpu else provenance.UNKNOWN
-        ),
+        Provenance(UNCALIBRATED, scope=known.scope, machine=machine),
         idle_watts=curve.idle_watts,
         notes=(_assumptions(known, host),),
     )

@@ -23,12 +23,15 @@ def _differs(trained: str, here: str) -> bool:
     return known and not {*here.split("+")} <= {*trained.split("+")}
 
 
-def port_command(model: str, here: Provenance, trace: str | None = None) -> str:
+def port_command(model: str | None, here: Provenance, trace: str | None = None) -> str:
     """What ports the model: to a trace that has power, or else live on this machine."""
-    words = ["lucretius", "run", f"teacher={model}"]
     if trace:
-        return shlex.join([*words, f"trace={trace}"])
-    words.append("machine=local")
+        teacher = f"teacher={model}" if model else "source=none"
+        return shlex.join(["lucretius", "run", teacher, f"trace={trace}"])
+    words = [
+        "lucretius",
+        *(["run", f"teacher={model}", "machine=local"] if model else ["calibrate"]),
+    ]
     if here.gc in GCS:
         words.append(f"gc={here.gc}")
     elif here.gc == "shenandoah":
@@ -39,9 +42,11 @@ def port_command(model: str, here: Provenance, trace: str | None = None) -> str:
 
 
 class PlatformCheck:
-    """Warns once of each platform that is not the model's. `name` is its folder or URI."""
+    """Warns once of each platform that is not the model's. `name` is its folder or URI, or None
+    for this machine's default.
+    """
 
-    def __init__(self, name: str, trained: Provenance) -> None:
+    def __init__(self, name: str | None, trained: Provenance) -> None:
         self.name, self._trained = name, trained
         self._told: set[tuple[str, str]] = set()
 
@@ -64,7 +69,8 @@ class PlatformCheck:
 
     def comparable(self, scope: str) -> bool:
         """Whether a meter of this scope reads the watts that the model estimates."""
-        if _differs(self._trained.scope, scope):
+        if _differs(self._trained.scope, scope) and ("scope", scope) not in self._told:
+            self._told.add(("scope", scope))
             log.warning(
                 "The meter covers %s and the model %s, so they are not compared.",
                 scope,

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from lucretius.errors import LucretiusError, require
-from lucretius.models.family import Array
+from lucretius.models.inputs import Array
 from lucretius.models.power_model import PowerModel
 
+LIVE_ONLY = ("meter_total_joules", "cpu_seconds", "other_cpu_seconds", "followed_joules")
 log = logging.getLogger(__name__)
 
 
@@ -34,6 +35,11 @@ class Energy:
     meter_joules: float = math.nan  # this and the errors are over the rows that have both
     energy_error: float = math.nan
     interval_mape: float = math.nan
+    meter_total_joules: float = math.nan
+    cpu_seconds: float = math.nan  # of what was followed
+    other_cpu_seconds: float = math.nan
+    followed_joules: float = math.nan  # its share of dynamic_joules, by CPU time
+    rung: str = ""  # the model's
 
 
 class Estimator:
@@ -92,7 +98,7 @@ class Estimator:
 
     def no_energy(self) -> Energy:
         provenance = self.model.provenance
-        return Energy(provenance.power_source, provenance.scope, self.level)
+        return Energy(provenance.power_source, provenance.scope, self.level, rung=self.model.rung)
 
     def _tell(self, lack: LucretiusError) -> None:
         if str(lack) not in self._told:

@@ -1,48 +1,61 @@
-"""The energy of a command, or of a block of Python."""
+"""The machine's energy over a stretch of time, such as a command's or a block of Python's."""
 
 import logging
+import math
 import os
-import signal
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from pathlib import Path
+from typing import Protocol
 
 import pandas as pd
 
 from lucretius.collection.live import without_stub
 from lucretius.collection.sampling import Sampler
-from lucretius.collection.sensors import Row
-from lucretius.collection.sensors.processes import stat_fields
-from lucretius.errors import LucretiusError
-from lucretius.serving.checks import PlatformCheck
-from lucretius.serving.estimates import Energy, Estimator
-from lucretius.serving.sensing import joined, platform_of, rows_for, sees_only_jvms
+from lucretius.collection.sensors import Jvm, Row
+from lucretius.serving import cpu_time
+from lucretius.serving.estimates import Energy
+from lucretius.serving.sensing import (
+    Setup,
+    cpus_of,
+    joined,
+    platform_of,
+    rows_for,
+    sees_only_jvms,
+    sensors_of,
+)
 from lucretius.traces.provenance import Provenance
 
-FROM_KEYBOARD = (signal.SIGINT, signal.SIGQUIT)
-PASSED_ON = (*FROM_KEYBOARD, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2)
+# Other work is mentioned once it passes this share of all CPU time, and this many seconds.
+OTHER_SHARE, OTHER_SECONDS = 0.25, 0.3
 log = logging.getLogger(__name__)
 
 
-class CannotRun(LucretiusError):
-    def __init__(self, program: str, cause: OSError) -> None:
-        super().__init__(f"Cannot run {program}: {cause.strerror}. Check its path and permissions.")
-        self.status = 127 if isinstance(cause, FileNotFoundError) else 126  # as a shell has it
+class Observer(Protocol):
+    def observe(self, row: Row, jvms: Sequence[Jvm]) -> None:
+        """Called after each row, with the JVMs that ran in it."""
 
 
 class Window:
     """The rows of one run, which is estimated afterwards so that estimating is no part of it."""
 
-    def __init__(self, estimator: Estimator, sampler: Sampler, here: Provenance) -> None:
-        self._estimator, self.sampler, self._here = estimator, sampler, here
+    def __init__(
+        self, setup: Setup, sampler: Sampler, pids: Sequence[int], observer: Observer | None
+    ) -> None:
+        self.setup, self.sampler, self._pids, self._observer = setup, sampler, pids, observer
         self._rows: list[Row] = []
         self._platforms: set[Provenance] = set()
+        self._followed = self._own = 0.0  # CPU seconds
+
+    def start(self) -> None:
+        self._followed = -cpu_time.followed_seconds(self._pids)
+        self._own = -cpu_time.own_seconds()
+        self.sampler.start()
 
     @contextmanager
     def recording(self) -> Iterator[None]:
-        """From the sampler's `start` to the end of the block."""
+        """From `start` to the end of the block."""
         ended = threading.Event()
         with ThreadPoolExecutor(1) as thread:
             recorded = thread.submit(self._record, ended.wait)
@@ -52,75 +65,82 @@ class Window:
                 ended.set()
             recorded.result()
 
+    def stop(self) -> None:
+        """After the command has been reaped, since only then is its CPU time ours to read."""
+        self._own += cpu_time.own_seconds()
+        self._followed += cpu_time.followed_seconds(self._pids)
+
     def trace(self) -> pd.DataFrame:
         rows = pd.DataFrame(without_stub(self._rows, self.sampler.interval))
-        trace = joined(self._platforms, self._here).stamp(rows)
+        if self._saw_nothing:
+            rows[list(self.setup.estimator.model.features)] = math.nan
+        trace = joined(self._platforms, self.setup.here).stamp(rows)
         return trace if self.sampler.meter else trace.drop(columns="power_source")
 
-    def energy(self, platform_check: PlatformCheck) -> Energy:
-        for platform in sorted(self._platforms, key=str) or [self._here]:
-            platform_check.check(platform)
-        if not self._platforms and sees_only_jvms(self._estimator.model):
-            log.warning("No JVM was found, and the model sees only JVMs: it missed all the work.")
+    def energy(self) -> Energy:
+        estimator, here, check = self.setup.estimator, self.setup.here, self.setup.platform_check
+        for platform in sorted(self._platforms, key=str) or [here]:
+            check.check(platform)
+        if self._saw_nothing:
+            log.warning(
+                "There is no estimate: the model sees only JVMs, and none was found. If a daemon "
+                "or a server does the work, follow it with pids=[PID]. For other work, leave out "
+                "model=."
+            )
         trace = self.trace()
-        if "power" in trace and not platform_check.comparable(self._here.scope):
+        metered = trace["power"] @ trace["duration"] if "power" in trace else math.nan
+        if "power" in trace and not check.comparable(here.scope):
             del trace["power"]
-        return self._estimator.energy(trace, self._estimator.rows(trace))
+        energy = estimator.energy(trace, estimator.rows(trace))
+        energy.meter_total_joules = float(metered)
+        self._split_by_cpu_time(energy, float(trace["cpu_usage"] @ trace["duration"]))
+        return energy
+
+    @property
+    def _saw_nothing(self) -> bool:
+        return not self._platforms and sees_only_jvms(self.setup.estimator.model)
+
+    def _split_by_cpu_time(self, energy: Energy, busy: float) -> None:
+        """`busy` is the time that all the CPUs would have needed for the machine's work."""
+        model = self.setup.estimator.model
+        whole = max(busy * cpus_of(model), self._followed)
+        ours = 0 if os.getpid() in self._pids else self._own  # what measuring took
+        energy.cpu_seconds = max(self._followed, 0)
+        energy.other_cpu_seconds = max(whole - energy.cpu_seconds - ours, 0)
+        energy.followed_joules = energy.dynamic_joules * energy.cpu_seconds / (whole or 1)
 
     def _record(self, until: Callable[[float], bool]) -> None:
-        for row in rows_for(self._estimator.model, self.sampler, until):
+        for row in rows_for(self.setup.estimator.model, self.sampler, until):
+            jvms = self.sampler.sensors.jvms
             self._rows.append(row)
-            self._platforms |= {platform_of(jvm, self._here) for jvm in self.sampler.sensors.jvms}
-
-
-def run_command(window: Window, argv: Sequence[str], environment: Mapping[str, str]) -> int:
-    """Its exit status, as a shell gives it. It has our streams, and gets our signals."""
-    sampler, early, pid = window.sampler, [], 0
-
-    def pass_on(number: int, frame: object = None) -> None:
-        if not pid:
-            early.append(number)
-        elif not (number in FROM_KEYBOARD and _has_the_terminal()):  # which signals both of us
-            os.kill(pid, number)
-
-    with _handling(pass_on):
-        try:
-            process = sampler.sensors.launch(argv, sampler.start, env=environment, close_fds=False)
-        except OSError as error:
-            raise CannotRun(argv[0], error) from None
-        pid = process.pid
-        for number in early:
-            os.kill(pid, number)
-        with window.recording():
-            _await_exit(pid)
-    status = process.wait()
-    return status if status >= 0 else 128 - status
-
-
-def _await_exit(pid: int) -> None:
-    """It is left unreaped, since its CPU time is still to be read.
-
-    Python runs signal handlers only in this thread, which a signal that the kernel gave to another
-    does not wake. That happens after Ctrl-Z, so the wait is in short steps.
-    """
-    with ThreadPoolExecutor(1) as thread:
-        exited = thread.submit(os.waitid, os.P_PID, pid, os.WEXITED | os.WNOWAIT)
-        while not wait([exited], 0.1).done:
-            pass
+            self._platforms |= {platform_of(jvm, self.setup.here) for jvm in jvms}
+            if self._observer:
+                self._observer.observe(row, jvms)
 
 
 @contextmanager
-def _handling(handler: Callable[[int, object], None]) -> Iterator[None]:
-    """A signal that is ignored, as under nohup, stays ignored for the command too."""
-    heeded = [number for number in PASSED_ON if signal.getsignal(number) != signal.SIG_IGN]
-    before = {number: signal.signal(number, handler) for number in heeded}
-    try:
-        yield
-    finally:
-        for number, former in before.items():
-            signal.signal(number, former)
+def open_window(
+    setup: Setup, pids: Sequence[int] = (), observer: Observer | None = None
+) -> Iterator[Window]:
+    """It follows `pids`, and whatever its sensors launch. The caller starts it."""
+    with sensors_of(setup.estimator.model, setup.backend) as sensors:
+        for pid in pids:
+            sensors.follow(pid)
+        window = Window(setup, Sampler(sensors, setup.meter, setup.interval), pids, observer)
+        try:
+            yield window
+        finally:
+            window.stop()
 
 
-def _has_the_terminal() -> bool:
-    fields = stat_fields(Path("/proc/self/stat").read_bytes())
-    return int(fields[5]) == os.getpgrp()  # the foreground group of its terminal, or -1
+def other_work(energy: Energy, setup: Setup) -> str:
+    """What to say where much of the machine's work was outside what was followed, or else ''."""
+    other = energy.other_cpu_seconds
+    if not other > max(OTHER_SECONDS, OTHER_SHARE * (other + energy.cpu_seconds)):
+        return ""
+    effect = "misses" if sees_only_jvms(setup.estimator.model) else "includes"
+    return (
+        f"{other / (other + energy.cpu_seconds):.0%} of the machine's CPU time went to processes "
+        f"that were not followed, and the estimate {effect} their energy. If one of them does "
+        "this command's work, as a Gradle or Maven daemon does, add pids=[PID]."
+    )

@@ -31,7 +31,7 @@ class Metrics(Collector):
         jvms = [(source | {"pid": str(jvm.pid), "name": jvm.name}, jvm) for jvm in now.jvms]
         sampled = now.differs is not None
 
-        about = {"model": monitor.platform_check.name, "family": model.student.name}
+        about = {"model": monitor.platform_check.name or "default", "family": model.student.name}
         about = {name: _label(text) for name, text in (about | asdict(model.provenance)).items()}
         yield InfoMetricFamily("lucretius_model", "The model, and what it was trained on.", about)
         table: dict[tuple[str, str], list[Sample]] = {

@@ -1,16 +1,56 @@
 """The sensors of training, opened for a model, and their rows as a trace has them."""
 
 import math
+import os
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
 
+from lucretius.collection.meters import Meter
 from lucretius.collection.sampling import Sampler
 from lucretius.collection.sensors import Row, Sensors, open_sensors, sensors_for
 from lucretius.collection.sensors.jvm import Jvm
 from lucretius.collection.sensors.names import OS
+from lucretius.hardware.container import container_cpu_seconds, container_cpus
 from lucretius.models.power_model import PowerModel
+from lucretius.serving.checks import PlatformCheck
+from lucretius.serving.estimates import Estimator
 from lucretius.traces.events import EVENT_COLUMNS
 from lucretius.traces.provenance import UNKNOWN, Provenance
+
+ROOT = Path("/")
+
+
+@dataclass(frozen=True)
+class Setup:
+    """All that a live estimate needs."""
+
+    estimator: Estimator
+    name: str | None  # the model's folder or URI, if the user chose it
+    here: Provenance  # this machine, and its meter if it has one
+    interval: float = 1.0
+    meter: Meter | None = None
+    backend: str = "auto"
+
+    @cached_property
+    def platform_check(self) -> PlatformCheck:
+        return PlatformCheck(self.name, self.estimator.model.provenance)
+
+
+def interval_of(model: PowerModel, given: float | None) -> float:
+    """Rates vary more over shorter rows, so a model is best given rows like those it learned."""
+    return given or min(max(model.interval or 1.0, 0.05), 60)
+
+
+def container_share(model: PowerModel, root: Path = ROOT) -> float | None:
+    """The CPUs of our container, if the model is of those. A meter sees the whole machine."""
+    return container_cpus(root, os.cpu_count() or 1) if model.rung == "hardware" else None
+
+
+def cpus_of(model: PowerModel) -> float:
+    """The CPUs of which the `cpu_usage` of its rows is a share."""
+    return container_share(model) or os.cpu_count() or 1
 
 
 def sensors_of(model: PowerModel, backend: str = "auto") -> Sensors:
@@ -23,10 +63,16 @@ def sees_only_jvms(model: PowerModel) -> bool:
     return not {*OS} & {*model.features}
 
 
-def rows_for(model: PowerModel, sampler: Sampler, until: Callable[[float], bool]) -> Iterator[Row]:
+def rows_for(
+    model: PowerModel, sampler: Sampler, until: Callable[[float], bool], root: Path = ROOT
+) -> Iterator[Row]:
     """A JVM that is hidden from us leaves no mark on JVM features, which are then unknown."""
     unknown = dict.fromkeys(model.features if sees_only_jvms(model) else (), math.nan)
+    cpus, used = container_share(model, root), container_cpu_seconds(root)
     for row in sampler.rows(until):
+        if cpus and used is not None:  # /proc/stat tells of the whole host
+            before, used = used, container_cpu_seconds(root) or used
+            row["cpu_usage"] = min((used - before) / row["duration"] / cpus, 1)
         named = {EVENT_COLUMNS.get(name, name): value for name, value in row.items()}
         yield named | unknown if sampler.sensors.hidden else named
 

@@ -9,13 +9,20 @@ from lucretius.commands.settings.base import Base, group, is_folder, setting, wr
 from lucretius.commands.settings.collection import INTERVALS
 from lucretius.commands.settings.data import ReadOptions
 from lucretius.commands.settings.metering import Metering
-from lucretius.commands.settings.platform import Machine
+from lucretius.commands.settings.platform import HardwareFacts, Machine, TariffFacts
 from lucretius.errors import require
+from lucretius.serving.operations import compiled
 
 
 @dataclass
 class Estimating(Base):
-    model: str = setting(MISSING, "A model folder, or an MLflow URI.", "models:/web@newest")
+    model: str | None = setting(
+        None,
+        "A model folder, or an MLflow URI. Unset: this machine's calibrated model if there is "
+        "one, and else the hardware's.",
+        "models:/web@newest",
+    )
+    hardware: HardwareFacts = group(HardwareFacts)
     level: float = setting(
         0.9,
         "The share of measurements that an interval should hold: 90% is level=0.9.",
@@ -23,17 +30,54 @@ class Estimating(Base):
         within=(0.01, 0.999),
     )
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(
+            not (self.model and self.hardware.given()),
+            "model= and hardware. each choose the model. Give one of them.",
+        )
+
 
 @dataclass
 class Sensing(Estimating):
     machine: Machine = group(Machine, "This machine's name and simulated profile.", "local")
     meter: Metering = group(Metering, "A meter to read beside the model.", "rapl")
-    interval: float = setting(1.0, "Seconds per row.", "0.5", within=INTERVALS)
+    interval: float | None = setting(
+        None, "Seconds per row. Unset: as the model was trained, or 1.", "0.5", within=INTERVALS
+    )
     backend: str = setting("auto", "What counts JVM events: auto, bpf or bcc.", "bcc")
 
 
 @dataclass
-class MeasureSettings(Sensing):
+class Measuring(Sensing):
+    """What the commands that run the user's command share."""
+
+    pids: list[int] = setting(
+        [], "Running processes to follow too, such as a server that the command loads.", "[812]"
+    )
+    operations: float | None = setting(
+        None, "How many operations the command does, for joules each.", "5000", within=(1e-9, 1e18)
+    )
+    operations_pattern: str | None = setting(
+        None,
+        "A regular expression whose group is that count, in the command's standard output.",
+        "'(\\d+) requests in'",
+    )
+    tariff: TariffFacts = group(TariffFacts)
+    as_root: bool = setting(False, "Under sudo, run the command as root, not as you.", "true")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.operations_pattern:
+            compiled(self.operations_pattern)
+        require(
+            self.operations is None or self.operations_pattern is None,
+            "operations= and operations_pattern= each give the count. Give one of them.",
+        )
+
+
+@dataclass
+class MeasureSettings(Measuring):
     """Like time, for energy: give the joules of -- COMMAND."""
 
     out: Path | None = setting(
@@ -60,6 +104,7 @@ class PredictSettings(Estimating):
     )
     totals: Path | None = setting(None, "A file for each workload's joules.", "joules.csv")
     read: ReadOptions = group(ReadOptions)
+    tariff: TariffFacts = group(TariffFacts)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -96,7 +141,7 @@ class ServeSettings(Sensing):
         super().__post_init__()
         require(self.host, "host is empty. Give an address, such as 127.0.0.1.")
         require(
-            self.drift_window >= self.interval,
+            self.drift_window >= (self.interval or 0),
             f"drift_window={self.drift_window} is out of range: it is shorter than a row.",
         )
         writable("record", self.record, ".csv")

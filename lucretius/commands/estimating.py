@@ -1,0 +1,55 @@
+"""From settings to the model that a command uses, and the meter that it is checked against."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+
+from lucretius.api import default_model, from_hardware, load
+from lucretius.collection.meters import Meter
+from lucretius.commands.live import chosen_meter, machine_name
+from lucretius.commands.settings.estimating import Estimating, Sensing
+from lucretius.errors import LucretiusError
+from lucretius.hardware.facts import SCOPES
+from lucretius.models.power_model import PowerModel
+from lucretius.serving.estimates import Estimator
+from lucretius.serving.sensing import Setup, interval_of
+from lucretius.traces.provenance import Provenance
+
+
+def chosen_model(settings: Estimating, scope: str | None = None) -> PowerModel:
+    """The hardware's model takes `scope` where it can, so that a meter can be compared with it."""
+    if settings.model:
+        return load(settings.model)
+    scoped = {"scope": scope if scope in SCOPES else None}
+    if facts := settings.hardware.given():
+        return from_hardware(**scoped | facts)
+    return default_model(**scoped)
+
+
+@contextmanager
+def opened(settings: Sensing) -> Iterator[Setup]:
+    """A model needs no meter, so meter=auto may find none."""
+    here = Provenance(machine=machine_name(settings.machine))
+    with ExitStack() as stack:
+        meter = stack.enter_context(_meter(settings))
+        if meter:
+            here = Provenance(meter.power_source, meter.name, meter.scope, here.machine)
+        model = chosen_model(settings, here.scope)
+        if not settings.model:  # it is this machine's, under whatever name
+            model = replace(model, provenance=replace(model.provenance, machine=here.machine))
+        estimator = Estimator(model, settings.level)
+        interval = interval_of(model, settings.interval)
+        yield Setup(estimator, settings.model, here, interval, meter, settings.backend)
+
+
+@contextmanager
+def _meter(settings: Sensing) -> Iterator[Meter | None]:
+    with ExitStack() as stack:
+        try:
+            chosen = chosen_meter(settings.meter, settings.machine, interval=settings.interval or 1)
+            meter = stack.enter_context(chosen)
+        except LucretiusError:
+            if settings.meter.kind != "auto":
+                raise
+            meter = None
+        yield meter
