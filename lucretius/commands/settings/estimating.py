@@ -6,7 +6,8 @@ from pathlib import Path
 from omegaconf import MISSING
 
 from lucretius.commands.settings.base import Base, group, is_folder, setting, writable
-from lucretius.commands.settings.collection import INTERVALS
+from lucretius.commands.settings.calibration import CalibrateSettings
+from lucretius.commands.settings.collection import INTERVALS, as_root_setting
 from lucretius.commands.settings.data import ReadOptions
 from lucretius.commands.settings.metering import Metering
 from lucretius.commands.settings.platform import HardwareFacts, Machine, TariffFacts
@@ -64,7 +65,7 @@ class Measuring(Sensing):
         "'(\\d+) requests in'",
     )
     tariff: TariffFacts = group(TariffFacts)
-    as_root: bool = setting(False, "Under sudo, run the command as root, not as you.", "true")
+    as_root: bool = as_root_setting()
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -149,6 +150,7 @@ class ServeSettings(Sensing):
 
 COMMANDS: dict[str, type[Base]] = {
     "measure": MeasureSettings,
+    "calibrate": CalibrateSettings,
     "predict": PredictSettings,
     "serve": ServeSettings,
 }

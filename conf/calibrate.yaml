@@ -1,0 +1,12 @@
+# Probes slow what they measure, so there are none unless features= asks for them.
+defaults:
+  - base
+  - machine: local
+  - gc: default
+  - jdk: default
+  - meter: auto
+  - features: unprivileged
+  - workloads: bundled
+  - _self_
+
+warmup: 1

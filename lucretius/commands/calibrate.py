@@ -1,0 +1,167 @@
+"""`lucretius calibrate`: a better model of this machine, from a meter or from a few readings."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from lucretius.api import from_hardware, load
+from lucretius.collection.sudo import handing_back
+from lucretius.collection.workloads.jdk import installed
+from lucretius.collection.workloads.steady import STEPS
+from lucretius.commands.asking import ask_readings
+from lucretius.commands.live import (
+    INTERVALS_OF_A_SERVICE,
+    INTERVALS_PER_ITERATION,
+    chosen_meter,
+    live_source,
+    machine_name,
+)
+from lucretius.commands.run import show_port
+from lucretius.commands.settings.base import as_plain, out_folder
+from lucretius.commands.settings.calibration import CalibrateSettings
+from lucretius.commands.settings.collection import Custom
+from lucretius.commands.terminal import note, progress_display, say, show_table
+from lucretius.errors import LucretiusError, require
+from lucretius.hardware.facts import SCOPES, WALL
+from lucretius.models import default, families
+from lucretius.models.power_model import PowerModel
+from lucretius.models.storage import require_replaceable
+from lucretius.reports.port import port_report
+from lucretius.reports.readings import readings_report
+from lucretius.traces.provenance import Provenance
+from lucretius.traces.writing import write_recording
+from lucretius.tracking.models import log_model
+from lucretius.tracking.ports import log_port
+from lucretius.tracking.runs import tracked
+from lucretius.tracking.store import open_store
+from lucretius.training.calibration import collect_for, from_readings, readings_trace
+from lucretius.training.porting import port
+from lucretius.training.sides import shared_features, teacher_side
+
+SHORTEST_ROW = 0.1
+ROUNDS = 4.5  # of all the workloads that the time should allow, their warm-up included
+
+
+def main(settings: CalibrateSettings) -> None:
+    families.make(settings.student)  # refused now, if at all
+    scope = None if settings.readings else _meter_scope(settings)
+    if settings.teacher:
+        teacher = load(settings.teacher)
+        teacher_side(teacher, settings.warmup)  # refuses the end of too long a chain
+    else:
+        facts = {"scope": scope if scope in SCOPES else None} | settings.hardware.given()
+        teacher = from_hardware(**facts)
+    if settings.out:
+        require_replaceable(settings.out / "model")
+    if scope:
+        _with_a_meter(settings, teacher)
+    else:
+        _with_readings(settings, teacher)
+
+
+def _meter_scope(settings: CalibrateSettings) -> str | None:
+    try:
+        with chosen_meter(settings.meter, settings.machine) as meter:
+            scope = meter.scope if meter else None
+    except LucretiusError as lack:
+        if settings.meter.kind != "auto" or settings.pid or settings.command:
+            raise
+        note(f"note: {lack}")
+        return None
+    require(
+        scope or not (settings.pid or settings.command),
+        "Calibrating on your own application needs a meter. Choose one with meter=, or leave the "
+        "application out and give readings.",
+    )
+    return scope
+
+
+def _with_readings(settings: CalibrateSettings, teacher: PowerModel) -> None:
+    machine = machine_name(settings.machine)
+    scope = WALL if settings.teacher else teacher.provenance.scope
+    here = Provenance(meter="readings", scope=settings.hardware.scope or scope, machine=machine)
+    settings = replace(settings, readings=settings.readings or ask_readings())
+    readings = readings_trace(settings.readings, here)
+    model = from_readings(teacher, readings)
+    title = f"{machine} · {len(readings)} reading{'s' * (len(readings) > 1)}"
+    report, out = readings_report(title, model, readings), out_folder(settings.out, "calibrate")
+    model.save(out / "model")
+    kept = _keep(settings, model)
+    with tracked(open_store(), title, "calibrate") as run:
+        run.log_settings(as_plain(settings))
+        run.log_trace(readings, machine, "destination")
+        run.publish(report, out)
+        run.describe(f"{title}. {report.label}.", *report.verdict)
+        uri = log_model(run, model, settings.register) or f"runs:/{run.id}/model"
+        say("\n".join([f"{title}: {report.label}", *report.verdict]))
+        places = [["Model", str(out / "model")], ["Report", str(out / "report.html")]]
+        show_table([], places if run.failure else [*places, ["MLflow", uri]])
+        say(kept)
+
+
+def _with_a_meter(settings: CalibrateSettings, teacher: PowerModel) -> None:
+    settings = _fitted_to_the_time(settings)
+    title = f"{machine_name(settings.machine)} · calibration of {settings.seconds:g} s"
+    out = out_folder(settings.out, "calibrate")
+    with tracked(open_store(), title, "calibrate") as run:
+        run.log_settings(as_plain(settings))
+        with progress_display() as progress:
+            with live_source(settings, shared_features(teacher)) as live:
+                trace = collect_for(live, settings.seconds, progress)
+                write_recording(live.trace(), out / "trace.csv")
+            run.log_files([out / "trace.csv"], out)
+            run.log_trace(trace, Provenance.of(trace).platform, "destination")
+            result = port(
+                teacher,
+                trace,
+                student=settings.student,
+                warmup=0,
+                baselines=False,
+                seed=settings.seed,
+                progress=progress,
+            )
+        report = port_report(title, result)
+        uri = log_port(run, result, report, out, settings.register)
+        kept = _keep(settings, result.model)
+        show_port(result, report, out, None if run.failure else uri)
+        say(kept)
+
+
+def _fitted_to_the_time(settings: CalibrateSettings) -> CalibrateSettings:
+    """With the steps and the user's command as workloads, each short enough to run a few times."""
+    work = settings.workloads
+    if settings.pid:  # a tenth of the time each, so that there are iterations to hold out
+        seconds = work.seconds or min(
+            settings.seconds / 10, INTERVALS_OF_A_SERVICE * settings.interval
+        )
+        interval = _interval(settings, seconds)
+        return replace(settings, workloads=replace(work, seconds=seconds), interval=interval)
+    if work.bundled and not (settings.jdk.home or settings.jdk.version or installed()):
+        note("note: There is no JDK, so the bundled Java workloads are left out.")
+        work = replace(work, bundled=[])
+    if work.steps is None:
+        work = replace(work, steps=list(STEPS))
+    if settings.command:
+        own = {Path(settings.command[0]).name + " (yours)": Custom(command=settings.command)}
+        work = replace(work, custom=work.custom | own)
+    count = len(work.bundled) + len(work.steps or ()) or 1
+    interval = _interval(settings, settings.seconds / ROUNDS / count)
+    return replace(settings, workloads=work, interval=interval)
+
+
+def _interval(settings: CalibrateSettings, iteration: float) -> float:
+    """Shorter rows for a short calibration, unless the user chose their length."""
+    if settings.interval != CalibrateSettings.interval:
+        return settings.interval
+    return round(min(max(iteration / INTERVALS_PER_ITERATION, SHORTEST_ROW), settings.interval), 2)
+
+
+def _keep(settings: CalibrateSettings, model: PowerModel) -> str:
+    """Says what became of the default model."""
+    if not settings.keep:
+        return "This machine's default model is unchanged."
+    former = default.stored() if model.provenance.simulated else None
+    if former and former.provenance.measured:
+        return "These watts are SIMULATED, so the measured default model stays."
+    with handing_back(default.home()):
+        folder = default.keep(model)
+    return f"It is now this machine's default, in {folder}. Try: lucretius measure -- COMMAND"
