@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import psutil
 
 from lucretius.collection.sudo import handing_back
 from lucretius.commands.estimating import opened
+from lucretius.commands.settings.base import out_folder
 from lucretius.commands.settings.estimating import MeasureSettings
 from lucretius.commands.terminal import note
 from lucretius.errors import LucretiusError, require
@@ -18,6 +20,8 @@ from lucretius.serving.estimates import Energy
 from lucretius.serving.ladder import aligned, standing_facts
 from lucretius.serving.measuring import other_work
 from lucretius.serving.plain import as_json
+from lucretius.serving.profiling.profile import Profile, run_profiled
+from lucretius.serving.sensing import Setup
 from lucretius.serving.summary import per_operation, summary
 from lucretius.traces.writing import write_recording
 
@@ -29,7 +33,10 @@ def main(settings: MeasureSettings) -> int:
     command = Command(settings.command, environment, settings.pids, settings.as_root, counted)
     with opened(settings) as setup:
         try:
-            finished = run_command(command, setup)
+            if settings.profile:
+                finished, profile = run_profiled(command, setup, settings.jfr)
+            else:
+                finished, profile = run_command(command, setup), None
         except CannotRun as failure:
             note(f"error: {failure}")
             return failure.status
@@ -45,18 +52,41 @@ def main(settings: MeasureSettings) -> int:
         except LucretiusError as failure:
             note(f"error: {failure}")
             status = status or 1
+    result = _result(settings, finished, energy, count)
+    lines = summary(energy, setup, count, settings.tariff.tariff(), profile)
     try:
-        with handing_back(*filter(None, [settings.record, settings.out])):
+        with handing_back(*filter(None, [settings.record, settings.out and settings.out.parent, profile and OUTPUTS])):
+            if profile:
+                result |= {f"{kind}_joules": joules for kind, joules in profile.parts.items()}
+                lines["report"] = str(_write_profile(settings, profile, setup, lines, result))
             if settings.record:
                 write_recording(finished.window.trace(), settings.record)
             if settings.out:
-                write_text(settings.out, as_json(_result(settings, finished, energy, count)))
+                write_text(settings.out, as_json(result))
                 return status
     except OSError as error:
         note(f"error: Cannot write the result: {error.strerror}. Check the disk and the folder.")
         status = status or 1
-    note(aligned(summary(energy, setup, count, settings.tariff.tariff())))
+    note(aligned(lines))
     return status
+
+
+def _write_profile(
+    settings: MeasureSettings,
+    profile: Profile,
+    setup: Setup,
+    lines: dict[str, str],
+    result: dict[str, Any],
+) -> Path:
+    from lucretius.reports.profile import profile_report  # matplotlib is slow to import
+
+    folder = settings.out and settings.out.with_suffix("")
+    folder = out_folder(folder.parent if folder and folder.name == "result" else folder, "measure")
+    trained = setup.estimator.model.provenance
+    verdict = [f"{heading.capitalize()}: {text}" for heading, text in lines.items()]
+    profile_report(profile, trained.estimated, verdict, result).write(folder)
+    write_text(folder / "stacks.collapsed", profile.collapsed(f"estimated {trained.power_source}"))
+    return folder / "report.html"
 
 
 def _result(

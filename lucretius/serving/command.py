@@ -15,7 +15,7 @@ from typing import IO, Any
 from lucretius.collection.sensors.processes import stat_fields
 from lucretius.collection.sudo import as_caller
 from lucretius.errors import LucretiusError
-from lucretius.serving.measuring import Observer, Window, open_window
+from lucretius.serving.measuring import Window, open_window
 from lucretius.serving.sensing import Setup
 
 FROM_KEYBOARD = (signal.SIGINT, signal.SIGQUIT)
@@ -46,7 +46,7 @@ class Finished:
     window: Window
 
 
-def run_command(command: Command, setup: Setup, observer: Observer | None = None) -> Finished:
+def run_command(command: Command, setup: Setup) -> Finished:
     early: list[int] = []
     pid, output = 0, bytearray()
 
@@ -56,7 +56,7 @@ def run_command(command: Command, setup: Setup, observer: Observer | None = None
         elif not (number in FROM_KEYBOARD and _has_the_terminal()):  # which signals both of us
             os.kill(pid, number)
 
-    with open_window(setup, command.pids, observer) as window, _handling(pass_on):
+    with open_window(setup, command.pids) as window, _handling(pass_on):
         try:
             process = window.sampler.sensors.launch(command.argv, window.start, **_options(command))
         except OSError as error:

@@ -7,13 +7,12 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Protocol
 
 import pandas as pd
 
 from lucretius.collection.live import without_stub
 from lucretius.collection.sampling import Sampler
-from lucretius.collection.sensors import Jvm, Row
+from lucretius.collection.sensors import Row
 from lucretius.serving import cpu_time
 from lucretius.serving.estimates import Energy
 from lucretius.serving.sensing import (
@@ -32,18 +31,13 @@ OTHER_SHARE, OTHER_SECONDS = 0.25, 0.3
 log = logging.getLogger(__name__)
 
 
-class Observer(Protocol):
-    def observe(self, row: Row, jvms: Sequence[Jvm]) -> None:
-        """Called after each row, with the JVMs that ran in it."""
-
-
 class Window:
     """The rows of one run, which is estimated afterwards so that estimating is no part of it."""
 
     def __init__(
-        self, setup: Setup, sampler: Sampler, pids: Sequence[int], observer: Observer | None
+        self, setup: Setup, sampler: Sampler, pids: Sequence[int]
     ) -> None:
-        self.setup, self.sampler, self._pids, self._observer = setup, sampler, pids, observer
+        self.setup, self.sampler, self._pids = setup, sampler, pids
         self._rows: list[Row] = []
         self._platforms: set[Provenance] = set()
         self._followed = self._own = 0.0  # CPU seconds
@@ -114,19 +108,17 @@ class Window:
             jvms = self.sampler.sensors.jvms
             self._rows.append(row)
             self._platforms |= {platform_of(jvm, self.setup.here) for jvm in jvms}
-            if self._observer:
-                self._observer.observe(row, jvms)
 
 
 @contextmanager
 def open_window(
-    setup: Setup, pids: Sequence[int] = (), observer: Observer | None = None
+    setup: Setup, pids: Sequence[int] = ()
 ) -> Iterator[Window]:
     """It follows `pids`, and whatever its sensors launch. The caller starts it."""
     with sensors_of(setup.estimator.model, setup.backend) as sensors:
         for pid in pids:
             sensors.follow(pid)
-        window = Window(setup, Sampler(sensors, setup.meter, setup.interval), pids, observer)
+        window = Window(setup, Sampler(sensors, setup.meter, setup.interval), pids)
         try:
             yield window
         finally:

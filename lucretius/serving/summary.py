@@ -5,10 +5,11 @@ import math
 from lucretius.footprint import Tariff, figure
 from lucretius.serving.estimates import Energy
 from lucretius.serving.ladder import standing
+from lucretius.serving.profiling.profile import Profile
 from lucretius.serving.sensing import Setup
 
 
-def summary(energy: Energy, setup: Setup, operations: float, tariff: Tariff) -> dict[str, str]:
+def summary(energy: Energy, setup: Setup, operations: float, tariff: Tariff, profile: Profile | None = None) -> dict[str, str]:
     """Lines by their heading. `operations` is NaN where they were not counted."""
     lines = {"meter": _metered(energy, setup)} if setup.meter else {}
     lines["energy"] = _estimated(energy, setup)
@@ -31,6 +32,8 @@ def summary(energy: Energy, setup: Setup, operations: float, tariff: Tariff) -> 
         )
     if footprint := tariff.describe(joules):
         lines["bill"] = f"{footprint}; {basis}"
+    if profile and energy.dynamic_joules > 0:
+        lines |= _where(profile)
     if energy.unfamiliar_seconds > 0:
         unlike = f"{figure(energy.unfamiliar_seconds)} of {figure(energy.seconds)} s"
         lines["doubt"] = f"{unlike} were unlike its training"
@@ -47,6 +50,15 @@ def per_operation(energy: Energy, operations: float) -> dict[str, float]:
         "joules_per_operation_high": energy.joules_high / operations,
         "meter_joules_per_operation": energy.meter_total_joules / operations,
     }
+
+
+def _where(profile: Profile) -> dict[str, str]:
+    parts = ", ".join(f"{kind} {figure(part)} J" for kind, part in profile.parts.items() if part)
+    lines = {"split": f"{parts}. It goes by CPU time, which is a convention"}
+    if profile.samples:
+        top = profile.methods().head(3)[["method", "own_share"]].to_numpy()
+        lines["methods"] = ", ".join(f"{name} {share:.0%}" for name, share in top)
+    return lines
 
 
 def _metered(energy: Energy, setup: Setup) -> str:

@@ -85,6 +85,8 @@ class MeasureSettings(Measuring):
         None, "A .json file or a folder, in place of the lines on standard error.", "energy.json"
     )
     record: Path | None = setting(None, "A .csv or .parquet file for the trace.", "trace.csv")
+    profile: bool = setting(False, "Split the joules among threads and methods.", "true")
+    jfr: bool = setting(True, "In a profile, use the flight recorder to find methods.", "false")
     command: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
