@@ -1,5 +1,6 @@
 """Composes a command's settings with Hydra, and checks them."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -31,7 +32,10 @@ def prepare(name: str, words: list[str]) -> Invocation:
     schema = COMMANDS[name]
     ConfigStore.instance().store("schema", schema)
     line = parse(words, schema)
-    line = replace(line, overrides=[*line.overrides, _search_path(line)])
+    folders = _own_folders(line)
+    _register_outside_choices(line, [ROOT / "conf", *folders])
+    search_path = f"hydra.searchpath=[{','.join(quoted(f'file://{f}') for f in folders)}]"
+    line = replace(line, overrides=[*line.overrides, search_path])
     if line.flags:
         return Invocation(name, line, None)
     if line.sweep:
@@ -89,7 +93,7 @@ def _rehearse(name: str, overrides: list[Override]) -> Any:
     return good[0]
 
 
-def _search_path(line: CommandLine) -> str:
+def _own_folders(line: CommandLine) -> list[Path]:
     """Users' own YAML files lie in ./conf, or in the folder given as --config-dir."""
     built_in = ROOT / "conf"
     for folder in line.config_dirs:
@@ -102,7 +106,24 @@ def _search_path(line: CommandLine) -> str:
             not twin.exists() or twin.read_bytes() == file.read_bytes(),
             f"{file} has the name of a built-in, which would be used in its place. Rename it.",
         )
-    return f"hydra.searchpath=[{','.join(quoted(f'file://{f}') for f in sorted(folders))}]"
+    return sorted(folders)
+
+
+def _register_outside_choices(line: CommandLine, folders: list[Path]) -> None:
+    """A family or a meter of another package is chosen by its name, and needs no YAML file."""
+    for group, _, names in (word.partition("=") for word in line.overrides):
+        if group in ("student", "meter") and re.fullmatch(r"[\w.:,-]+", names):
+            for name in names.split(","):
+                if not any((folder / group / f"{name}.yaml").exists() for folder in folders):
+                    ConfigStore.instance().store(name, _defaults(group, name), group)
+
+
+def _defaults(group: str, name: str) -> dict[str, Any]:
+    if group == "meter":
+        return {"kind": name}
+    from lucretius.models import families  # scikit-learn is slow to import
+
+    return families.defaults(name)
 
 
 def _with_experiment(name: str, words: list[str]) -> tuple[str, list[str]]:

@@ -31,6 +31,10 @@ def main(settings: MeasureSettings) -> int:
     environment = psutil.Process().environ()  # as given: libraries add to os.environ
     counted = bool(settings.operations_pattern)
     command = Command(settings.command, environment, settings.pids, settings.as_root, counted)
+    folder = None
+    if settings.profile:
+        with handing_back(settings.out or Path("outputs")):
+            folder = out_folder(settings.out and settings.out.parent, "measure")
     with opened(settings) as setup:
         try:
             if settings.profile:
@@ -55,10 +59,10 @@ def main(settings: MeasureSettings) -> int:
     result = _result(settings, finished, energy, count)
     lines = summary(energy, setup, count, settings.tariff.tariff(), profile)
     try:
-        with handing_back(*filter(None, [settings.record, settings.out and settings.out.parent, profile and OUTPUTS])):
-            if profile:
+        with handing_back(*filter(None, [settings.record, settings.out, folder])):
+            if profile and folder:
                 result |= {f"{kind}_joules": joules for kind, joules in profile.parts.items()}
-                lines["report"] = str(_write_profile(settings, profile, setup, lines, result))
+                lines["report"] = str(_write_profile(folder, profile, setup, lines, result))
             if settings.record:
                 write_recording(finished.window.trace(), settings.record)
             if settings.out:
@@ -72,7 +76,7 @@ def main(settings: MeasureSettings) -> int:
 
 
 def _write_profile(
-    settings: MeasureSettings,
+    folder: Path,
     profile: Profile,
     setup: Setup,
     lines: dict[str, str],
@@ -80,8 +84,6 @@ def _write_profile(
 ) -> Path:
     from lucretius.reports.profile import profile_report  # matplotlib is slow to import
 
-    folder = settings.out and settings.out.with_suffix("")
-    folder = out_folder(folder.parent if folder and folder.name == "result" else folder, "measure")
     trained = setup.estimator.model.provenance
     verdict = [f"{heading.capitalize()}: {text}" for heading, text in lines.items()]
     profile_report(profile, trained.estimated, verdict, result).write(folder)

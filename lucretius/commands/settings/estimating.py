@@ -93,6 +93,8 @@ class MeasureSettings(Measuring):
         super().__post_init__()
         if self.out and is_folder(self.out):
             self.out /= "result.json"
+        elif self.profile:
+            require(not self.out, "A profile is several files. Give a folder as out=.")
         writable("out", self.out, ".json")
         writable("record", self.record, ".csv", ".parquet")
 
