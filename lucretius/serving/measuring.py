@@ -34,9 +34,7 @@ log = logging.getLogger(__name__)
 class Window:
     """The rows of one run, which is estimated afterwards so that estimating is no part of it."""
 
-    def __init__(
-        self, setup: Setup, sampler: Sampler, pids: Sequence[int]
-    ) -> None:
+    def __init__(self, setup: Setup, sampler: Sampler, pids: Sequence[int]) -> None:
         self.setup, self.sampler, self._pids = setup, sampler, pids
         self._rows: list[Row] = []
         self._platforms: set[Provenance] = set()
@@ -111,9 +109,7 @@ class Window:
 
 
 @contextmanager
-def open_window(
-    setup: Setup, pids: Sequence[int] = ()
-) -> Iterator[Window]:
+def open_window(setup: Setup, pids: Sequence[int] = ()) -> Iterator[Window]:
     """It follows `pids`, and whatever its sensors launch. The caller starts it."""
     with sensors_of(setup.estimator.model, setup.backend) as sensors:
         for pid in pids:

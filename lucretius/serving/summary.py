@@ -9,7 +9,9 @@ from lucretius.serving.profiling.profile import Profile
 from lucretius.serving.sensing import Setup
 
 
-def summary(energy: Energy, setup: Setup, operations: float, tariff: Tariff, profile: Profile | None = None) -> dict[str, str]:
+def summary(
+    energy: Energy, setup: Setup, operations: float, tariff: Tariff, profile: Profile | None = None
+) -> dict[str, str]:
     """Lines by their heading. `operations` is NaN where they were not counted."""
     lines = {"meter": _metered(energy, setup)} if setup.meter else {}
     lines["energy"] = _estimated(energy, setup)
