@@ -158,3 +158,55 @@ def test_bad_settings_are_refused_before_the_command_runs(word, message, make_tr
 def test_a_command_is_needed():
     with pytest.raises(lucretius.LucretiusError, match="nothing to measure"):
         measure()
+
+
+def test_a_meter_comes_first_and_the_hardwares_model_takes_its_scope(capsys):
+    assert launch("measure", ["meter=simulated", "hardware.tdp_watts=100", "--", "true"]) == 0
+    meter, energy = [line for line in capsys.readouterr().err.splitlines() if " J" in line][:2]
+    assert meter.startswith("meter   ")
+    assert "SIMULATED" in meter
+    assert "the estimate is" in meter
+    assert energy.endswith("estimated, UNCALIBRATED")
+
+
+def test_joules_per_operation_carbon_and_cost(capfd):
+    tariff = ["tariff.grams_per_kwh=360", "tariff.price_per_kwh=0.18", "tariff.pue=2"]
+    words = [r"operations_pattern=([\d,]+) done", *tariff]
+    _, energy = measure("printf", "10 done\n1,250 done", words=words)
+    assert capfd.readouterr().out == "10 done\n1,250 done"
+    assert energy["joules_per_operation"] == pytest.approx(energy["joules"] / 1250)
+    assert energy["carbon_grams_high"] == pytest.approx(energy["joules_high"] * 2e-4)
+    assert energy["cost"] == pytest.approx(energy["joules"] * 1e-7)
+    assert not {"cost", "carbon_grams", "operations"} & set(measure("true")[1])
+
+
+def test_a_count_that_is_not_there_is_an_error_that_keeps_the_joules(capsys):
+    status, energy = measure("true", words=[r"operations_pattern=(\d+) done"])
+    assert (status, "operations" in energy) == (1, False)
+    assert energy["joules"] > 0
+    assert "has no match" in capsys.readouterr().err
+
+
+def test_a_model_of_jvms_that_saw_none_gives_no_joules(make_trace, caplog):
+    trace = make_trace().drop(columns=["disk", "jitter"]).rename(columns={"cpu": "jvm_cpu_usage"})
+    lucretius.train(trace, "linear").save("model")
+    energy = measure("true", words=["meter=simulated"])[1]
+    assert (energy["joules"], energy["mean_watts"]) == (None, None)
+    assert energy["meter_total_joules"] > 0
+    assert "sees only JVMs, and none was found" in caplog.text
+
+
+def test_work_that_a_daemon_does_is_named_until_it_is_followed(capsys):
+    spin = "import time; input(); t = time.process_time() + 0.6\nwhile time.process_time() < t: 0"
+    argv = [sys.executable, "-c", f"while True:\n exec({spin!r}); print(flush=True)"]
+    with running(*argv) as daemon:
+        pipes = daemon.stdin.fileno(), daemon.stdout.fileno()
+        for pipe in pipes:
+            os.set_inheritable(pipe, True)
+        build = [sys.executable, "-c", "import os; os.write({}, b'\\n'); os.read({}, 1)".format(*pipes)]
+        alone = measure(*build)[1]
+        assert "as a Gradle or Maven daemon does, add pids=" in capsys.readouterr().err
+        followed = measure(*build, words=[f"pids={daemon.pid}"])[1]
+    assert alone["cpu_seconds"] < 0.3 < 0.5 < alone["other_cpu_seconds"]
+    assert followed["cpu_seconds"] > 0.55
+    assert followed["followed_joules"] > 3 * alone["followed_joules"]
