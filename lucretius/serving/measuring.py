@@ -10,8 +10,7 @@ from contextlib import contextmanager
 
 import pandas as pd
 
-from lucretius.collection.live import without_stub
-from lucretius.collection.sampling import Sampler
+from lucretius.collection.sampling import Sampler, without_stub
 from lucretius.collection.sensors import Row
 from lucretius.serving import cpu_time
 from lucretius.serving.estimates import Energy

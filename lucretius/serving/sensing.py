@@ -16,7 +16,6 @@ from lucretius.hardware.container import container_cpu_seconds, container_cpus
 from lucretius.models.power_model import PowerModel
 from lucretius.serving.checks import PlatformCheck
 from lucretius.serving.estimates import Estimator
-from lucretius.traces.events import EVENT_COLUMNS
 from lucretius.traces.provenance import UNKNOWN, Provenance
 
 ROOT = Path("/")
@@ -73,13 +72,18 @@ def rows_for(
         if cpus and used is not None:  # /proc/stat tells of the whole host
             before, used = used, container_cpu_seconds(root) or used
             row["cpu_usage"] = min((used - before) / row["duration"] / cpus, 1)
-        named = {EVENT_COLUMNS.get(name, name): value for name, value in row.items()}
-        yield named | unknown if sampler.sensors.hidden else named
+
+        yield row | unknown if sampler.sensors.hidden else row
 
 
 def columns_of(sampler: Sampler) -> list[str]:
-    features = [EVENT_COLUMNS.get(name, name) for name in sampler.sensors.features]
-    return ["timestamp", "duration", *features, *(["power"] if sampler.meter else [])]
+
+    return [
+        "timestamp",
+        "duration",
+        *sampler.sensors.features,
+        *(["power"] if sampler.meter else []),
+    ]
 
 
 def platform_of(jvm: Jvm, here: Provenance) -> Provenance:

@@ -203,7 +203,11 @@ def test_work_that_a_daemon_does_is_named_until_it_is_followed(capsys):
         pipes = daemon.stdin.fileno(), daemon.stdout.fileno()
         for pipe in pipes:
             os.set_inheritable(pipe, True)
-        build = [sys.executable, "-c", "import os; os.write({}, b'\\n'); os.read({}, 1)".format(*pipes)]
+        build = [
+            sys.executable,
+            "-c",
+            "import os; os.write({}, b'\\n'); os.read({}, 1)".format(*pipes),
+        ]
         alone = measure(*build)[1]
         assert "as a Gradle or Maven daemon does, add pids=" in capsys.readouterr().err
         followed = measure(*build, words=[f"pids={daemon.pid}"])[1]

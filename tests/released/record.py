@@ -23,7 +23,18 @@ import yaml
 import lucretius
 from lucretius.models import families
 
-COMMANDS = ["run", "collect", "compare", "budget", "predict", "measure", "serve", "plan", "doctor", "ui"]
+COMMANDS = [
+    "run",
+    "collect",
+    "compare",
+    "budget",
+    "predict",
+    "measure",
+    "serve",
+    "plan",
+    "doctor",
+    "ui",
+]
 RUNS = {
     "run": "source_trace=old.csv trace=new.csv student=linear teacher_family=linear warmup=0 "
     "max_iter=4 register=web",
@@ -80,13 +91,15 @@ def served():
     with subprocess.Popen(argv, stdout=subprocess.PIPE, text=True) as server:
         try:
             address = re.search(r"http://[\d.:]+", server.stdout.readline())[0]
-            while "_up 1" not in (text := urlopen(f"{address}/metrics").read().decode()):
+            while "_up 1.0" not in (text := urlopen(f"{address}/metrics").read().decode()):
                 time.sleep(0.05)
             now = json.load(urlopen(f"{address}/power"))
         finally:
             server.terminate()
     samples = re.findall(r"^(lucretius_\w+)(.*)", text, re.MULTILINE)
-    labels = {f"{n}/{label}" for n, rest in samples for label in ["", *re.findall(r'(\w+)="', rest)]}
+    labels = {
+        f"{n}/{label}" for n, rest in samples for label in ["", *re.findall(r'(\w+)="', rest)]
+    }
     return sorted({name for name in labels if "_jvm_" not in name} | set(now))
 
 

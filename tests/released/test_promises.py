@@ -1,6 +1,5 @@
 """What a release stored still opens, and what it showed is still there. See record.py."""
 
-import io
 import json
 import tarfile
 from pathlib import Path
@@ -42,7 +41,9 @@ def test_a_model_of_each_family_and_one_in_the_store_give_the_same_watts(seen):
 def test_arrays_keep_their_names_when_a_model_is_saved_again(seen, tmp_path):
     for folder in Path("models").iterdir():
         lucretius.load(folder).save(tmp_path / folder.name)
-        before, after = (np.load(top / folder.name / "arrays.npz") for top in (folder.parent, tmp_path))
+        before, after = (
+            np.load(top / folder.name / "arrays.npz") for top in (folder.parent, tmp_path)
+        )
         assert set(before) <= set(after), folder
 
 
@@ -66,14 +67,21 @@ def test_settings_and_choices_remain(seen):
 
 @pytest.mark.parametrize(
     "command",
-    ["measure", "predict", "plan", *(pytest.param(c, marks=pytest.mark.slow) for c in ("compare", "budget"))],
+    [
+        "measure",
+        "predict",
+        "plan",
+        *(pytest.param(c, marks=pytest.mark.slow) for c in ("compare", "budget")),
+    ],
 )
 def test_results_keep_their_keys(command, seen, folder, lucretius_cli):
     lucretius_cli(folder, *record.arguments(f"now/{command}", command))
     assert not set(seen["results"][command]) - set(record.result_keys(Path("now", command)))
 
 
-def test_a_run_keeps_its_keys_and_metrics_and_joins_the_old_store(seen, folder, lucretius_cli, runs_in):
+def test_a_run_keeps_its_keys_and_metrics_and_joins_the_old_store(
+    seen, folder, lucretius_cli, runs_in
+):
     before = {run.info.run_id: run.data.metrics for run in runs_in(folder)}
     lucretius_cli(folder, *record.arguments("now/run", "run"))
     after = {run.info.run_id: run.data.metrics for run in runs_in(folder)}

@@ -23,7 +23,9 @@ def java(tmp_path_factory):
 def profiled(folder, *words):
     assert launch("measure", ["profile=true", "meter=none", f"out={folder}", *words]) == 0
     result = json.loads((folder / "result.json").read_text())
-    lines = (line.rpartition(" ") for line in (folder / "stacks.collapsed").read_text().splitlines())
+    lines = (
+        line.rpartition(" ") for line in (folder / "stacks.collapsed").read_text().splitlines()
+    )
     stacks = {stack: int(microjoules) / 1e6 for stack, _, microjoules in lines}
     whole = pytest.approx(result["dynamic_joules"], rel=1e-3)
     assert sum(result[f"{part}_joules"] for part in PARTS) == whole
@@ -40,7 +42,11 @@ def test_each_row_is_split_by_its_own_cpu_time():
 
 def test_hotspots_threads_are_known_by_their_cut_names():
     names = {"G1 Conc#0": "gc", "ZWorkerYoung#1": "gc", "C2 CompilerThre": "jit"}
-    names |= {"java": "application", "GC-friendly poo": "application", "JFR Recorder Th": "profiler"}
+    names |= {
+        "java": "application",
+        "GC-friendly poo": "application",
+        "JFR Recorder Th": "profiler",
+    }
     assert {name: kind_of(name) for name in names} == names
 
 
