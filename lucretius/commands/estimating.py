@@ -7,7 +7,7 @@ from dataclasses import replace
 from lucretius.api import default_model, from_hardware, load
 from lucretius.collection.meters import Meter
 from lucretius.commands.live import chosen_meter, machine_name
-from lucretius.commands.settings.estimating import Estimating, Sensing
+from lucretius.commands.settings.sensing import Estimating, Sensing
 from lucretius.errors import LucretiusError
 from lucretius.hardware.facts import SCOPES
 from lucretius.models.power_model import PowerModel
@@ -39,7 +39,9 @@ def opened(settings: Sensing) -> Iterator[Setup]:
             model = replace(model, provenance=replace(model.provenance, machine=here.machine))
         estimator = Estimator(model, settings.level)
         interval = interval_of(model, settings.interval)
-        yield Setup(estimator, settings.model, here, interval, meter, settings.backend)
+        yield Setup(
+            estimator, settings.model, here, interval, meter, settings.backend, settings.sensors
+        )
 
 
 @contextmanager

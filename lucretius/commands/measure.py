@@ -7,7 +7,6 @@ from typing import Any
 
 import psutil
 
-from lucretius.collection.sudo import handing_back
 from lucretius.commands.estimating import opened
 from lucretius.commands.settings.base import out_folder
 from lucretius.commands.settings.estimating import MeasureSettings
@@ -31,10 +30,8 @@ def main(settings: MeasureSettings) -> int:
     environment = psutil.Process().environ()  # as given: libraries add to os.environ
     counted = bool(settings.operations_pattern)
     command = Command(settings.command, environment, settings.pids, settings.as_root, counted)
-    folder = None
-    if settings.profile:
-        with handing_back(settings.out or Path("outputs")):
-            folder = out_folder(settings.out and settings.out.parent, "measure")
+    given = settings.out and settings.out.parent
+    folder = out_folder(given, "measure") if settings.profile else None
     with opened(settings) as setup:
         try:
             if settings.profile:
@@ -59,15 +56,14 @@ def main(settings: MeasureSettings) -> int:
     result = _result(settings, finished, energy, count)
     lines = summary(energy, setup, count, settings.tariff.tariff(), profile)
     try:
-        with handing_back(*filter(None, [settings.record, settings.out, folder])):
-            if profile and folder:
-                result |= {f"{kind}_joules": joules for kind, joules in profile.parts.items()}
-                lines["report"] = str(_write_profile(folder, profile, setup, lines, result))
-            if settings.record:
-                write_recording(finished.window.trace(), settings.record)
-            if settings.out:
-                write_text(settings.out, as_json(result))
-                return status
+        if profile and folder:
+            result |= {f"{kind}_joules": joules for kind, joules in profile.parts.items()}
+            lines["report"] = str(_write_profile(folder, profile, setup, lines, result))
+        if settings.record:
+            write_recording(finished.window.trace(), settings.record)
+        if settings.out:
+            write_text(settings.out, as_json(result))
+            return status
     except OSError as error:
         note(f"error: Cannot write the result: {error.strerror}. Check the disk and the folder.")
         status = status or 1

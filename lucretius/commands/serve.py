@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from lucretius.collection.sampling import Sampler
 from lucretius.commands.estimating import opened
-from lucretius.commands.settings.estimating import ServeSettings
+from lucretius.commands.settings.serving import ServeSettings
 from lucretius.commands.terminal import say
 from lucretius.serving.checks import Drift
 from lucretius.serving.ladder import aligned, standing
@@ -17,7 +17,7 @@ from lucretius.serving.server import listening
 
 
 def main(settings: ServeSettings) -> None:
-    with opened(settings) as setup, sensors_of(setup.estimator.model, setup.backend) as sensors:
+    with opened(settings) as setup, sensors_of(setup) as sensors:
         estimator, platform_check = setup.estimator, setup.platform_check
         model, meter, here = estimator.model, setup.meter, setup.here
         compared = meter and platform_check.comparable(meter.scope)

@@ -110,7 +110,7 @@ class Window:
 @contextmanager
 def open_window(setup: Setup, pids: Sequence[int] = ()) -> Iterator[Window]:
     """It follows `pids`, and whatever its sensors launch. The caller starts it."""
-    with sensors_of(setup.estimator.model, setup.backend) as sensors:
+    with sensors_of(setup) as sensors:
         for pid in pids:
             sensors.follow(pid)
         window = Window(setup, Sampler(sensors, setup.meter, setup.interval), pids)

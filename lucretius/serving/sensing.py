@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -31,6 +31,7 @@ class Setup:
     interval: float = 1.0
     meter: Meter | None = None
     backend: str = "auto"
+    sensors: Sequence[str] = ()  # import paths that the user gave
 
     @cached_property
     def platform_check(self) -> PlatformCheck:
@@ -52,10 +53,10 @@ def cpus_of(model: PowerModel) -> float:
     return container_share(model) or os.cpu_count() or 1
 
 
-def sensors_of(model: PowerModel, backend: str = "auto") -> Sensors:
+def sensors_of(setup: Setup) -> Sensors:
     """Those of the model's features, and the OS counters, by which power is shared out."""
-    kinds, events = sensors_for(model.features)
-    return open_sensors([*dict.fromkeys([*kinds, "os"])], events, backend)
+    kinds, events = sensors_for(setup.estimator.model.features, setup.sensors)
+    return open_sensors([*dict.fromkeys([*kinds, "os"])], events, setup.backend)
 
 
 def sees_only_jvms(model: PowerModel) -> bool:

@@ -48,12 +48,12 @@ def test_it_counts_its_own_jvms_and_those_named_but_no_others(tmp_path, caplog):
         pid, _, _ = int(shell.stderr.readline()), shell.stdout.readline(), shell.wait()
         with lucretius.measure(model, pids=[pid]) as named:
             pass
-        assert "No JVM was found" not in caplog.text
+        assert "none was found" not in caplog.text
         with lucretius.measure(model) as neither:
             pass
     assert min(own.peak_watts, named.peak_watts) > 13
-    assert neither.peak_watts == pytest.approx(10, abs=0.1)
-    assert "No JVM was found" in caplog.text
+    assert pd.isna([neither.joules, neither.peak_watts]).all()
+    assert "none was found" in caplog.text
 
 
 @pytest.mark.parametrize("bad", [{"level": 90}, {"interval": 0}, {"interval": math.nan}])

@@ -1,0 +1,36 @@
+"""The settings of `serve`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from lucretius.commands.settings.base import setting, writable
+from lucretius.commands.settings.sensing import Sensing
+from lucretius.errors import require
+
+
+@dataclass
+class ServeSettings(Sensing):
+    """Export this machine's estimated power to Prometheus."""
+
+    host: str = setting("127.0.0.1", "The address to listen on.", "::1")
+    port: int = setting(9464, "The port. 0 takes any that is free.", "9500", within=(0, 65535))
+    pids: list[int] = setting(
+        [], "The processes to follow, with their descendants. Empty: every JVM.", "[812,977]"
+    )
+    drift_window: float = setting(
+        300, "Seconds over which model and meter are compared.", "60", within=(0.05, 86_400)
+    )
+    drift_limit: float = setting(
+        0.1, "The energy error that is drift: 10% is drift_limit=0.1.", "0.05", within=(0.001, 0.99)
+    )
+    record: Path | None = setting(None, "A .csv file to which each row is added.", "rows.csv")
+    seconds: float | None = setting(None, "Stop after this long.", "3600", within=(0.05, 1e9))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(self.host, "host is empty. Give an address, such as 127.0.0.1.")
+        require(
+            self.drift_window >= (self.interval or 0),
+            f"drift_window={self.drift_window} is out of range: it is shorter than a row.",
+        )
+        writable("record", self.record, ".csv")
