@@ -15,7 +15,7 @@ from lucretius.collection.sensors import (
     jdk_problem,
     open_sensors,
 )
-from lucretius.collection.workloads.jdk import LEAST_VERSION, find_jdk, installed
+from lucretius.collection.workloads.jdk import LEAST_VERSION, Jdk, find_jdk, installed
 from lucretius.errors import LucretiusError
 
 
@@ -59,17 +59,22 @@ def jdks() -> Iterator[Finding]:
         default = None
         yield Finding("jdk=default", False, str(error))
     for jdk in installed():
-        if jdk.version >= LEAST_VERSION:
-            problem = jdk_problem(jdk.java) or jdk.compiler_problem()
-            part = f"jdk={jdk.version}{' (default)' if jdk == default else ''}"
-            yield Finding(part, not problem, problem or f"{jdk.home} has probes and a compiler.")
+        part = f"jdk={jdk.version}{' (default)' if jdk == default else ''}"
+        problems = " ".join(filter(None, [jdk_problem(jdk.java), _workload_problem(jdk)]))
+        yield Finding(part, not problems, problems or f"{jdk.home} has probes and a compiler.")
+
+
+def _workload_problem(jdk: Jdk) -> str | None:
+    if jdk.version < LEAST_VERSION:
+        return f"Workloads need JDK {LEAST_VERSION}, but a command or a pid can be recorded."
+    return jdk.compiler_problem()
 
 
 def best_features() -> str:
-    """Events, where a back end loads and the default JDK has their probes."""
+    """With events, where a back end loads and the default JDK has their probes."""
     with suppress(LucretiusError):
         if choose_backend() and not jdk_problem(find_jdk().java):
-            return "events"
+            return "default"
     return "unprivileged"
 
 

@@ -14,11 +14,12 @@ from lucretius.collection.workloads.recipes import command, launcher_of
 from lucretius.commands.journals import journal_at, labels_of
 from lucretius.commands.live import chosen_features, live_source, machine_name, open_instruments
 from lucretius.commands.settings.base import as_plain, out_folder
-from lucretius.commands.settings.collection import CollectSettings
+from lucretius.commands.settings.collection import CollectSettings, Features
 from lucretius.commands.settings.platform import Gc
 from lucretius.commands.terminal import note, say, show_table
 from lucretius.errors import require
 from lucretius.reports.page import cell
+from lucretius.traces.events import column_of
 from lucretius.traces.provenance import Provenance
 from lucretius.traces.source import WorkloadEnded
 from lucretius.traces.writing import write_recording
@@ -77,7 +78,7 @@ def _collect_process(settings: CollectSettings, pid: int, out: Path) -> pd.DataF
     with open_instruments(settings, None, features, [str(pid)]) as instruments:
         note(f"Recording process {pid}. Ctrl-C ends the recording, and leaves the process running.")
         trace = record_process(instruments, pid, settings.workload, settings.seconds)
-        return _save(trace, instruments.journal, out)
+        return _save(_without_unknown_events(trace, features), instruments.journal, out)
 
 
 def _collect_command(settings: CollectSettings, out: Path) -> tuple[pd.DataFrame, int]:
@@ -89,7 +90,7 @@ def _collect_command(settings: CollectSettings, out: Path) -> tuple[pd.DataFrame
     with open_instruments(settings, jdk, features, argv) as instruments:
         name = _command_name(settings)
         trace, status = record_command(instruments, recipe, name, settings.iterations or 1)
-        return _save(trace, instruments.journal, out), status
+        return _save(_without_unknown_events(trace, features), instruments.journal, out), status
 
 
 def _recover(settings: CollectSettings, path: Path, out: Path) -> pd.DataFrame:
@@ -98,6 +99,15 @@ def _recover(settings: CollectSettings, path: Path, out: Path) -> pd.DataFrame:
         named = {"workload": settings.workload} if settings.workload else {}
         trace = as_trace(journal.records, labels_of(journal, settings.meter) | named)
         return _save(trace, journal, out)
+
+
+def _without_unknown_events(trace: pd.DataFrame, features: Features) -> pd.DataFrame:
+    """A script may start a JDK without probes, and training drops rows that lack a feature."""
+    events = [name for name in map(column_of, features.events) if name in trace]
+    if features.optional_events and trace[events].isna().any(axis=1).mean() > 0.5:
+        note("JVM events are left out, since they were unknown for most of the time.")
+        return trace.drop(columns=events)
+    return trace
 
 
 def _save(trace: pd.DataFrame, journal: Journal, out: Path) -> pd.DataFrame:

@@ -1,7 +1,9 @@
 """`lucretius doctor`: which meters, probes, JDKs and privileges this machine has."""
 
 from lucretius.collection import diagnosis
+from lucretius.collection.journal import interrupted
 from lucretius.collection.meters.auto import LOCAL
+from lucretius.commands.journals import JOURNALS, recovery
 from lucretius.commands.settings.collection import DoctorSettings
 from lucretius.commands.terminal import say, show_table
 
@@ -12,5 +14,7 @@ def main(settings: DoctorSettings) -> None:
     findings = [*meters, *diagnosis.features(), diagnosis.privileges(), *diagnosis.jdks()]
     rows = [[found.part, "yes" if found.works else "NO", found.detail] for found in findings]
     show_table(["part", "works", "detail"], rows)
+    for folder in interrupted(JOURNALS):
+        say(f"\nA collection was interrupted in this folder. {recovery(folder)}")
     meter = next((found.part for found in meters if found.works), "meter=none")
     say(f"\nTo record here: lucretius collect {meter} features={diagnosis.best_features()}")

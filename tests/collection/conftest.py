@@ -11,7 +11,8 @@ def classes(tmp_path_factory):
     """The programs in java/, compiled."""
     folder = tmp_path_factory.mktemp("classes")
     sources = Path(__file__).with_name("java").glob("*.java")
-    subprocess.run([JDK.home / "bin/javac", "-d", folder, *sources], check=True)
+    javac = [JDK.home / "bin/javac", "--release", "8", "-Xlint:-options"]  # for any JDK under test
+    subprocess.run([*javac, "-d", folder, *sources], check=True)
     return folder
 
 

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from lucretius.collection.journal import open_journal
+from lucretius.collection.journal import as_trace, open_journal
 from lucretius.errors import LucretiusError
 
 RECORDS = [{"workload": "a\nb", "rows": [{"power": 1 / 3}]}, {"workload": "é", "rows": []}]
@@ -51,3 +51,31 @@ def test_one_collection_cannot_run_twice_at_once(tmp_path):
         ):
             pass
         assert journal.scratch.parent.exists()
+
+
+def test_a_journal_stays_until_its_rows_are_said_to_be_saved(tmp_path):
+    with open_journal(tmp_path / "journal") as journal:
+        journal.append(RECORDS[0])
+    assert interrupted(tmp_path / "journal", []) == RECORDS[:1]
+
+
+def test_a_damaged_line_does_not_take_the_later_ones_with_it(tmp_path, caplog):
+    interrupted(tmp_path, RECORDS)
+    file = tmp_path / "journal.jsonl"
+    file.write_bytes(b"?" + file.read_bytes()[1:])
+    assert interrupted(tmp_path, []) == RECORDS[1:]
+    assert "Line 1 " in caplog.text
+
+
+def test_each_iteration_keeps_the_labels_of_its_own_jvms():
+    records = [
+        {"iteration": 1, "rows": [{"gc": 2}], "name": [], "gc": [], "jdk": []},
+        {"iteration": 1, "rows": [{"gc": 3}], "name": ["a.jar"], "gc": ["g1"], "jdk": ["17"]},
+        {"iteration": 2, "rows": [{"gc": 4}], "name": ["b.jar"], "gc": ["zgc"], "jdk": ["21"]},
+    ]
+    trace = as_trace(records, {"machine": "m"})
+    assert trace[["workload", "gc", "gc_pauses", "machine"]].to_numpy().tolist() == [
+        ["a.jar", "g1", 2, "m"],
+        ["a.jar", "g1", 3, "m"],
+        ["b.jar", "zgc", 4, "m"],
+    ]

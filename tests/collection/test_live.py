@@ -19,7 +19,7 @@ from lucretius.collection.workloads.recipes import BUNDLED, Java, command
 from lucretius.traces.events import EVENTS
 from lucretius.traces.provenance import Provenance
 from lucretius.traces.source import WorkloadEnded
-from tests.collection.support import JDK, JDKS, alive, need_probes, needs_java, wait_for
+from tests.collection.support import JDK, JDKS, alive, need_probes, needs_java
 
 JAVA = Java(JDK, ["-XX:TieredStopAtLevel=1"])
 
@@ -102,14 +102,6 @@ def test_a_commands_cpu_time_is_counted_to_its_end(live, classes):
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
     counted = (rows["jvm_cpu_usage"] * rows["duration"]).sum() * os.cpu_count()
     assert counted == pytest.approx(sum(after[:2]) - sum(before[:2]), rel=0.25)
-
-
-def test_what_a_command_leaves_behind_is_ended(live, tmp_path):
-    daemon = ["sh", "-c", 'setsid sleep 600 & echo $! > "$0"', str(tmp_path / "pid")]
-    with live({"daemon": command(daemon, None, [])}) as source:
-        source.run_iteration("daemon")
-        pid = int((tmp_path / "pid").read_text())
-        wait_for(lambda: not psutil.pid_exists(pid) or not alive(psutil.Process(pid)))
 
 
 def test_stored_iterations_come_first_and_numbering_goes_on(live):

@@ -157,6 +157,8 @@ def test_a_stopped_command_ends_with_us_and_its_rows_are_kept(tmp_path, stop):
         ("workloads.bundled=[idle,idle]", "listed twice"),
         ("+workloads.custom={a:{args:[b]}}", "needs either main"),
         ("workloads.seconds=1000", "Raise the timeout"),
+        ("workloads.steps=[0,50]", "50% is 0.5"),
+        ("features.kinds=[jfr]", "no sensor 'jfr'"),
         ("seconds=5", "goes with pid="),
         ("pid=4194304 -- true", "Keep one"),
     ],

@@ -87,7 +87,7 @@ class Jvm:
     def gc(self) -> str:
         names = [self.text(f"sun.gc.collector.{number}.name") for number in range(3)]
         found = (gc for start, gc in _COLLECTORS.items() for n in names if n.startswith(start))
-        return next(found, "")
+        return next(found, "zgc" if "+UseZGC" in self.flags else "")  # JDK 11's has no counters
 
     @property
     def flags(self) -> list[str]:

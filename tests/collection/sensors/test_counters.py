@@ -7,14 +7,17 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import zipfile
 from pathlib import Path
 from subprocess import PIPE
 
 import pytest
 
 from lucretius.collection.sensors import open_sensors, sensors_for
+from lucretius.collection.sensors.mapped import hsperfdata_in
 from lucretius.collection.sensors.names import HSPERF, OS
 from lucretius.collection.sensors.perfdata import PerfData
+from lucretius.collection.workloads.jdk import installed
 from lucretius.errors import LucretiusError
 from lucretius.traces.events import EVENTS, probe_of
 from tests.collection.support import JDK, JDKS, NOBODY, needs_java
@@ -61,8 +64,6 @@ def test_an_ordinary_user_gets_every_counter_and_is_told_what_probes_need(classe
 @pytest.mark.parametrize("gc", GC_FLAGS)
 @pytest.mark.parametrize("jdk", [j for j in JDKS if j.version >= 17], ids=lambda j: j.home.name)
 def test_a_jvm_tells_its_name_gc_and_jdk(jdk, gc, classes):
-    if jdk.version < JDK.version:
-        pytest.skip("the classes are too new for it")
     with open_sensors(["hsperf"]) as sensors:
         with started(sensors, jdk.java, classes, f"-XX:+Use{GC_FLAGS[gc]}") as process:
             process.communicate(b"!")
@@ -84,6 +85,69 @@ def test_counters_agree_with_jstat(classes):
     loaded = int(theirs["java.cls.loadedClasses"]) + int(theirs["java.cls.sharedLoadedClasses"])
     assert row["jvm_classes_loaded"] * row["duration"] == pytest.approx(loaded)
     assert row["jvm_threads"] == int(theirs["java.threads.live"])
+
+
+@needs_java
+def test_a_jstat_is_not_read_as_its_target(classes):
+    with subprocess.Popen(
+        [JDK.java, "-cp", classes, "Events", "1"], stdin=PIPE, stdout=PIPE
+    ) as app:
+        app.stdout.readline()
+        jstat = [JDK.home / "bin/jstat", "-gc", str(app.pid), "100"]
+        with subprocess.Popen(jstat, stdout=PIPE) as tool, open_sensors(["hsperf"]) as sensors:
+            try:
+                tool.stdout.readline()
+                assert f"/{app.pid}\n" in Path(f"/proc/{tool.pid}/maps").read_text()
+                sensors.follow(tool.pid)
+                sensors.read()
+            finally:
+                tool.terminate()
+    assert [jvm.name.rpartition(".")[2] for jvm in sensors.jvms] == ["Jstat"]
+
+
+@needs_java
+def test_a_jar_with_spaces_is_named_and_read_after_its_hsperfdata_was_deleted(
+    classes, tmp_path, caplog
+):
+    jar = tmp_path / "my apps" / "web shop.jar"
+    jar.parent.mkdir()
+    with zipfile.ZipFile(jar, "w") as archive:
+        archive.writestr("META-INF/MANIFEST.MF", "Main-Class: Events\n")
+        archive.write(classes / "Events.class", "Events.class")
+    argv = [JDK.java, "-XX:+UseSerialGC", "-jar", jar, "100", "secret"]
+    with subprocess.Popen(argv, stdin=PIPE, stdout=PIPE, bufsize=0) as process:
+        process.stdout.readline()
+        Path(hsperfdata_in(process.pid).path).unlink()
+        with open_sensors(["hsperf"]) as sensors:
+            sensors.follow(process.pid)
+            process.stdin.write(b"!")
+            process.stdout.readline()
+            row = sensors.read()
+    assert row["jvm_collections"] * row["duration"] == pytest.approx(3)
+    assert [jvm.name for jvm in sensors.jvms] == ["web shop.jar"]
+    assert not caplog.text
+
+
+COLLECTORS = {"shenandoah": "Shenandoah", "zgc": "Z", "cms": "ConcMarkSweep"}
+OF_VERSION = {8: ["cms"], 11: ["cms", "zgc"]}
+
+
+@pytest.mark.parametrize(
+    ("jdk", "gc"),
+    [(jdk, gc) for jdk in installed() for gc in OF_VERSION.get(jdk.version, ["shenandoah"])],
+    ids=lambda part: str(getattr(part, "version", part)),
+)
+def test_collections_are_pauses_under_any_collector(jdk, gc, classes):
+    flags = ["-XX:+UnlockExperimentalVMOptions", f"-XX:+Use{COLLECTORS[gc]}GC"]
+    if subprocess.run([jdk.java, *flags, "-Xmx64m", "-version"], capture_output=True).returncode:
+        pytest.skip("this JDK was built without that collector")
+    with open_sensors(["hsperf"]) as sensors:
+        with started(sensors, jdk.java, classes, *flags) as process:
+            process.communicate(b"!")
+        row = sensors.read()
+    assert [(jvm.gc, jvm.jdk) for jvm in sensors.jvms] == [(gc, str(jdk.version))]
+    assert 2.99 / row["duration"] < row["jvm_collections"] <= row["jvm_safepoints"]
+    assert 0 < row["jvm_gc_time"] <= row["jvm_safepoint_time"]
 
 
 @needs_java

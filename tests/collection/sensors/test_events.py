@@ -1,16 +1,21 @@
 """Both back ends, on real JVMs, with one set of tests."""
 
+import errno
+import math
 import os
 import shutil
 import subprocess
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from subprocess import PIPE
 
 import pytest
 
 from lucretius.collection.sensors import BACKENDS, EVENTS, jdk_problem, open_sensors
+from lucretius.collection.sensors.kinds.events import missing_flag
 from lucretius.collection.sensors.probes import usdt
+from lucretius.collection.sensors.probes.bcc import bcc_folders
+from lucretius.collection.sensors.probes.bpf import BpfCounter, follows_all_threads
 from lucretius.collection.sensors.probes.counting import Probes
 from lucretius.errors import LucretiusError
 from lucretius.traces.events import column_of
@@ -160,3 +165,62 @@ def test_an_event_is_its_whole_pairs_plus_those_still_open():
     assert list(probes.read(1, alive=True).values()) == [1 + 0, 0]
     assert list(probes.read(2, alive=True).values()) == [0, 3]  # never below 0; a rate
     assert list(probes.read(1, alive=False).values()) == [0, 0]  # a dead JVM has nothing open
+
+
+@pytest.mark.parametrize(
+    ("event", "flags", "missing"),
+    [
+        ("monitor__wait", [], "-XX:+DTraceMonitorProbes"),
+        ("monitor__wait", ["+DTraceMonitorProbes"], None),
+        ("monitor__wait", ["+ExtendedDTraceProbes"], None),
+        ("object__alloc", ["+DTraceAllocProbes", "-DTraceAllocProbes"], "-XX:+DTraceAllocProbes"),
+        ("GetIntField", ["+ExtendedDTraceProbes"], "-XX:-UseFastJNIAccessors"),
+        ("GetIntField", ["-UseFastJNIAccessors"], None),
+    ],
+)
+def test_some_events_need_a_flag_and_the_papers_need_none(event, flags, missing):
+    assert missing_flag(event, flags) == missing
+    assert not any(missing_flag(event, flags) for event in EVENTS)
+
+
+@pytest.mark.probes
+def test_an_event_that_is_switched_off_is_unknown_and_not_zero(classes):
+    need_probes()
+    waits = []
+    for sign in "-+":
+        argv = [JDK.java, f"-XX:{sign}DTraceMonitorProbes", "-cp", classes, "Events", "1000"]
+        with open_sensors(["events"], ["monitor__wait"]) as sensors:
+            sensors.launch(argv, stdin=PIPE, stdout=PIPE).communicate(b"!")
+            waits.append(sensors.read()["monitor__wait"])
+    assert math.isnan(waits[0])
+    assert waits[1] > 0
+
+
+@pytest.mark.parametrize(
+    ("release", "for_any_pid", "for_a_negative_pid", "fit"),
+    [
+        ("6.10.0", None, None, True),
+        ("6.8.0-45-generic", errno.EBADF, errno.EINVAL, True),
+        ("6.8.0-31-generic", errno.EBADF, errno.EBADF, False),
+        ("5.15.0", errno.EINVAL, errno.EINVAL, False),
+    ],
+)
+def test_an_older_kernel_is_asked_whether_it_has_the_fix(
+    release, for_any_pid, for_a_negative_pid, fit
+):
+    assert follows_all_threads(release, {0: for_any_pid, -1: for_a_negative_pid}.get) == fit
+
+
+@pytest.mark.probes
+def test_this_kernel_answers_as_one_with_the_fix():
+    need_probes()
+    with closing(BpfCounter(2)) as counter:
+        assert follows_all_threads("5.14.0", counter.refusal)
+
+
+def test_bcc_is_found_where_debian_and_rhel_keep_it(write, tmp_path):
+    places = ["usr/lib/python3/dist-packages", "usr/lib/python3.9/site-packages"]
+    for place in places:
+        write(f"{place}/bcc/libbcc.py", "")
+    write("usr/lib64/python3.11/site-packages/bcc/__init__.py", "")  # PyPI's namesake
+    assert bcc_folders(tmp_path) == [tmp_path / place for place in places]

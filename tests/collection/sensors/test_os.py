@@ -16,7 +16,7 @@ def machine(write):
         lines += [f"cpu{number} 0 0 0 0 0 0 0 0 0 0" for number in range(cpus)]
         write("proc/stat", "\n".join([*lines, "intr 5 1 2", f"ctxt {500 * n * cpus}"]))
         write("proc/meminfo", "MemTotal: 1000 kB\nMemFree: 100 kB\nMemAvailable: 750 kB")
-        disks = ["sda", "sda1", "dm-0", "loop0", "nvme0n1", "nvme0c0n1", "nvme0c1n1"]
+        disks = ["sda", "sda1", "dm-0", "loop0", "nvme0n1", "nvme0c0n1"]
         write(
             "proc/diskstats", "\n".join(f"8 0 {d} 1 0 {8 * n} 0 1 0 {4 * n} 0 0 0 0" for d in disks)
         )
@@ -45,6 +45,22 @@ def test_features_mean_the_same_on_any_machine_and_count_each_byte_once(machine,
             "net_out_bytes": 100,
         }
     )
+
+
+@pytest.mark.parametrize("of_the_disk", [0, 30], ids=["old kernel", "new kernel"])
+def test_a_multipath_disk_is_counted_once(write, tmp_path, of_the_disk):
+    sectors = {"nvme0n1": of_the_disk, "nvme0c0n1": 10, "nvme0c1n1": 20, "nvme1n1": 5}
+
+    def show(n):
+        lines = [f"259 0 {disk} 1 0 {n * read} 0 1 0 0 0 0 0 0" for disk, read in sectors.items()]
+        write("proc/diskstats", "\n".join(lines))
+
+    for disk in sectors:
+        write(f"sys/block/{disk}/device", "")
+    show(1)
+    sensor = OsSensor(tmp_path)
+    show(2)
+    assert sensor.read(1)["disk_read_bytes"] == 35 * 512
 
 
 def test_a_container_counts_its_virtual_interfaces(machine, tmp_path):

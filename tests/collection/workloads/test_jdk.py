@@ -4,6 +4,7 @@ import zipfile
 import pytest
 import yaml
 
+from lucretius.collection import diagnosis
 from lucretius.collection.workloads.jdk import Jdk, find_jdk
 from lucretius.collection.workloads.recipes import BUNDLED, Java, command
 from lucretius.commands.compose import ROOT
@@ -77,3 +78,12 @@ def test_dacapo_keeps_the_packages_that_its_manifest_opens(tmp_path, monkeypatch
         "--add-opens=java.base/java.nio=ALL-UNNAMED",
         "--add-exports=a/b=ALL-UNNAMED",
     ]
+
+
+def test_a_jdk_is_judged_without_being_run(write, tmp_path, monkeypatch):
+    write("bin/java", f"#!/bin/sh\ntouch {tmp_path}/ran").chmod(0o755)
+    write("release", 'JAVA_VERSION="99"\nMODULES="java.base jdk.compiler"')
+    monkeypatch.setenv("JAVA_HOME", str(tmp_path))
+    assert find_jdk().compiler_problem() is None
+    assert next(diagnosis.jdks()).part == "jdk=99 (default)"
+    assert not (tmp_path / "ran").exists()

@@ -63,6 +63,9 @@ class HsperfSensor(Sensor):
             elif feature:
                 unit = now[_FREQUENCY] if feature.endswith("_time") else 1
                 row[feature] += (value - before.get(counter, 0)) / unit / seconds
+        if not _counts_pauses(jvm, now):
+            row["jvm_collections"] = row["jvm_safepoints"]
+            row["jvm_gc_time"] = row["jvm_safepoint_time"]
         return {name: n for name, n in row.items() if n >= 0} | {"jvm_cpu_usage": jvm.cpu_usage}
 
     def _warn(self, jvm: Jvm) -> None:
@@ -71,6 +74,16 @@ class HsperfSensor(Sensor):
             mapped = hsperfdata_in(jvm.pid)
             cause = DELETED if mapped and mapped.deleted else UNPUBLISHED
             log.warning("Features are unknown while the JVM with pid %d runs. %s", jvm.pid, cause)
+
+
+def _counts_pauses(jvm: Jvm, counters: Mapping[str, int]) -> bool:
+    """Shenandoah's counters add each concurrent phase to the pauses, and JDK 11's ZGC has none.
+
+    Under those two, the safepoints stand in, since each pause is one.
+    """
+    if jvm.gc == "zgc":
+        return "sun.gc.collector.2.invocations" in counters
+    return jvm.gc != "shenandoah"
 
 
 @lru_cache(2048)

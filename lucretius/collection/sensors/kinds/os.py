@@ -9,8 +9,9 @@ from lucretius.collection.sensors.jvm import Jvm
 from lucretius.collection.sensors.sensor import Row, Sensor
 
 SECTOR_BYTES = 512  # in /proc/diskstats, whatever the disk's own sector
-# One controller's path to a multipath NVMe disk. The disk itself, nvme0n1, counts these bytes too.
-_NVME_PATH = re.compile(r"nvme\d+c\d+n\d+")
+# One controller's path to a multipath NVMe disk. Paths always count their bytes. Newer kernels
+# count them again for the disk itself, nvme0n1, and older ones leave that at 0.
+_NVME_PATH = re.compile(r"(nvme\d+)c\d+(n\d+)")
 Totals = dict[str, dict[str, int]]  # by counter, then by device
 
 
@@ -55,7 +56,8 @@ class OsSensor(Sensor):
         """Whole physical disks: a partition, a volume or a loop device would count bytes twice."""
         rows = [line.split() for line in self._lines("diskstats")]
         disks = [row for row in rows if self._is_physical("block", row[2].replace("/", "!"))]
-        disks = [disk for disk in disks if not _NVME_PATH.fullmatch(disk[2])]
+        multipath = {path[1] + path[2] for d in disks if (path := _NVME_PATH.fullmatch(d[2]))}
+        disks = [disk for disk in disks if disk[2] not in multipath]
         columns = {"disk_read_bytes": 5, "disk_write_bytes": 9} if rows else {}
         return {
             name: {disk[2]: int(disk[column]) * SECTOR_BYTES for disk in disks}

@@ -10,10 +10,17 @@ from typing import Any
 from lucretius.collection.sensors.probes.usdt import Sites
 from lucretius.errors import LucretiusError, require
 
-DEBIAN_PACKAGES = "/usr/lib/python3/dist-packages"
+# Where Debian and Ubuntu keep BCC's Python, and where RHEL, Fedora and SUSE do.
+_PLACES = ("usr/lib/python3/dist-packages", "usr/lib*/python3.*/site-packages")
 _MODULES = Path("/lib/modules")
 _MAP = "BPF_PERCPU_ARRAY(counts, u64, {slots});"
-_FUNCTION = "int count{slot}(void *context) {{ counts.atomic_increment({slot}); return 0; }}"
+# The table's own atomic_increment came with BCC 0.21, and Ubuntu 22.04 has 0.18.
+_FUNCTION = """int count{slot}(void *context) {{
+    int slot = {slot};
+    u64 *count = counts.lookup(&slot);
+    if (count) __sync_fetch_and_add(count, 1);
+    return 0;
+}}"""
 
 
 class BccCounter:
@@ -56,15 +63,24 @@ class BccCounter:
 
 
 def load_bcc() -> Any:
-    """BCC comes from the distribution. PyPI's `bcc` is another project."""
-    sys.path.append(DEBIAN_PACKAGES)
+    """BCC comes from the distribution. PyPI's `bcc` is another project, and has no libbcc."""
+    before = sys.path.copy()
+    sys.path += map(str, bcc_folders())
     try:
         return import_module("bcc.libbcc") and import_module("bcc")
     except (ImportError, OSError):
-        remedy = "Install it: sudo apt install python3-bpfcc linux-headers-$(uname -r)"
-        raise LucretiusError(f"There is no BCC. {remedy}") from None
+        raise LucretiusError(
+            "There is no BCC. Install it: sudo apt install python3-bpfcc "
+            "linux-headers-$(uname -r), or sudo dnf install python3-bcc kernel-devel."
+        ) from None
     finally:
-        sys.path.pop()
+        sys.path[:] = before
+
+
+def bcc_folders(root: Path = Path("/")) -> list[Path]:
+    """It is plain Python over a C library, so that of another Python version serves too."""
+    found = (file for place in _PLACES for file in sorted(root.glob(f"{place}/bcc/libbcc.py")))
+    return [file.parents[1] for file in found]
 
 
 def compiler_flags() -> list[str]:

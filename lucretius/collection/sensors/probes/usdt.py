@@ -19,7 +19,7 @@ def libjvm_of(java: str | Path, path: str | None = None, cwd: Path = Path()) -> 
     if not (found := shutil.which(cwd.absolute() / java if "/" in str(java) else java, path=path)):
         return None
     home = Path(found).resolve().parent.parent
-    patterns = _LIBRARIES if (home / "release").exists() or home.name == "jre" else _LIBRARIES[:1]
+    patterns = _LIBRARIES if Path(found).name == "java" else _LIBRARIES[:1]
     libraries = (library for pattern in patterns for library in home.glob(pattern))
     return next(filter(Path.is_file, libraries), None)
 
