@@ -161,7 +161,7 @@ def early_journal():
     """As 0f1f9ef names and writes that of `collect QUICK features=unprivileged -- true`."""
     row = {"timestamp": 1.0, "duration": 1.0, "cpu_usage": 0.5, "power": 77.0}
     record = {"iteration": 1, "last": True, "rows": [row], "name": [], "gc": [], "jdk": []}
-    folder = JOURNALS / ""
+    folder = JOURNALS / "30b6e7b2aae93402"
     folder.mkdir(parents=True)
     (folder / "journal.jsonl").write_text(json.dumps(record) + "\n")
     return folder
