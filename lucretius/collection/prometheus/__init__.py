@@ -1,0 +1,1 @@
+"""Traces from the history that Prometheus keeps of node_exporter."""
