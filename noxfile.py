@@ -1,8 +1,7 @@
 """`nox` runs the checks that every change must pass. `nox -l` lists the longer sessions."""
 
 import os
-import subprocess
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
 
 import nox
 from packaging.requirements import Requirement
@@ -33,13 +32,12 @@ def checks(session: nox.Session) -> None:
     session.run("lint-imports")
     # Many tests wait for a JVM or a server. One more worker than cores, and mypy, use that time.
     workers = str((os.cpu_count() or 1) + 1)
-    with subprocess.Popen([Path(session.bin, "mypy")], stdout=subprocess.PIPE, text=True) as mypy:
+    with ThreadPoolExecutor() as pool:
+        types = pool.submit(session.run, "mypy", silent=True)
         try:
             session.run("pytest", "-n", workers, "--dist", "loadfile", *session.posargs)
         finally:
-            print(mypy.communicate()[0])
-    if mypy.returncode:
-        session.error("mypy failed")
+            types.result()
 
 
 @nox.session

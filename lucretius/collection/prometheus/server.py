@@ -223,8 +223,9 @@ def by_label(series: list[Series], *names: str) -> pd.DataFrame:
 
 def rival_labels(series: list[Series]) -> list[str]:
     """The labels that tell these series apart, if they mostly run at the same time."""
-    times = pd.Index(np.concatenate([each.values.index for each in series] or [[]]))
-    if len(series) < 2 or times.duplicated(False).mean() < 0.5:
+    if len(series) < 2:
+        return []
+    if pd.concat([each.values for each in series]).index.duplicated(False).mean() < 0.5:
         return []
     names = sorted({name for each in series for name in each.labels})
     return [name for name in names if len({each.labels.get(name) for each in series}) > 1]

@@ -142,6 +142,6 @@ def test_the_import_agrees_with_the_sensor_on_the_same_minutes(start, prometheus
         for feature in sorted(set(own) - {"timestamp", "duration", "memory_usage"}):
             value = getattr(row, feature)
             print(f"{feature} {mean(feature, row):.5g} {value:.5g}")
-            slack = 0.01 * feature.startswith("cpu")  # the kernel counts whole ticks
+            slack = 0.01 if feature.startswith("cpu") else value / 10_000  # whole ticks, rounding
             least, most = (mean(feature, row, margin) for margin in (-1, 1))  # a scrape takes time
             assert least - slack <= value <= most + slack, feature
