@@ -48,8 +48,8 @@ def open_meter(
     kind = _kind(chassis[reading.device.partition("/")[0]])
     require(
         scope or kind not in _MANY_MACHINES,
-        f"Chassis {reading.device} is a {kind}, which holds many machines. Choose another "
-        "meter.device, or add meter.scope=wall if it holds only this one.",
+        f"Chassis {reading.device} is a {kind}, which serves many machines. Choose another "
+        "meter.device, or add meter.scope=wall if it serves only this one.",
     )
     whole = reading.whole and kind in _ONE_MACHINE | _UNSPECIFIC
     scope = scope_of(f"Chassis {reading.device}", "platform" if whole else COMPONENT, scope)
@@ -95,7 +95,9 @@ def _refusal(service: Service, chassis: dict[str, Any], cause: str) -> Lucretius
 
 def _kind(chassis: Any) -> str | None:
     """NVIDIA's GPU boards have ids that start with HGX, and some call themselves RackMount."""
-    kind = dig(chassis, "ChassisType")
+    kind = (
+        "PowerStrip" if dig(chassis, "Links", "PowerDistribution") else dig(chassis, "ChassisType")
+    )
     return "Module" if str(chassis["Id"]).startswith("HGX_") else kind and str(kind)
 
 

@@ -108,7 +108,7 @@ def test_the_manuals_meter_works_from_outside_the_package(tmp_path, write, monke
     write("laptop-1.dist-info/entry_points.txt", "[lucretius.meters]\nbattery = laptop.battery")
     write("sys/class/power_supply/BAT0/power_now", 12_500_000)
     monkeypatch.syspath_prepend(tmp_path)
-    chosen = prepare("doctor", [f"meter.kind={kind}", f"meter.root={tmp_path}"]).settings.meter
+    chosen = prepare("doctor", [f"meter={kind}", f"meter.root={tmp_path}"]).settings.meter
     with closing(open_meter(chosen.kind, **chosen.arguments())) as meter:
         del sys.modules["laptop"], sys.modules["laptop.battery"]
         assert (meter.read(), meter.power_source) == (12.5, MEASURED)
@@ -116,7 +116,7 @@ def test_the_manuals_meter_works_from_outside_the_package(tmp_path, write, monke
 
 def test_a_mistyped_meter_is_refused_with_the_settings():
     with pytest.raises(LucretiusError, match="no meter 'rpal'"):
-        prepare("doctor", ["meter.kind=rpal"])
+        prepare("doctor", ["meter=rpal"])
 
 
 def test_auto_imports_little_and_asks_no_bmc(tmp_path, write):

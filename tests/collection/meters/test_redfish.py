@@ -158,6 +158,8 @@ def test_the_machine_is_told_from_its_gpus_and_its_rack(bmc):
     add_chassis(bmc, "GPU_0", "Module", EnvironmentMetrics={"PowerWatts": {"Reading": 350}})
     add_chassis(bmc, "HGX_Chassis_0", "RackMount", Power=power(2400))
     add_chassis(bmc, "rack", "Rack", Power=power(9000))
+    add_chassis(bmc, "pdu", Power=power(8000))
+    bmc.resources["/c/pdu"]["Links"] = {"PowerDistribution": link("/pdu")}
     with pytest.raises(LucretiusError, match=r"one whole machine.*GPU_0 \(in a Module\)"):
         watts(bmc)
     assert watts_and_scope(bmc, device="GPU_0") == (350, "component")
