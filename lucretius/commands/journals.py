@@ -50,9 +50,10 @@ def recovery(folder: Path) -> str:
 
 
 def journal_at(path: Path) -> Path:
-    """From its folder, its file, or a folder that holds just one journal."""
+    """From its folder, its file, or a folder or working folder that has just one journal."""
     folder = path.parent if path.name == RECORDS else path
     found = [folder] if (folder / RECORDS).is_file() else interrupted(folder)
+    found = found or interrupted(folder / JOURNALS)
     require(found, f"There is no journal in {path}. Journals are folders in {JOURNALS}.")
     choices = " or ".join(f"recover={shlex.quote(str(folder))}" for folder in found)
     require(len(found) == 1, f"There are several journals in {path}. Give {choices}.")

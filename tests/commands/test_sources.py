@@ -134,7 +134,7 @@ def test_a_run_that_needs_less_than_a_killed_collection_stored_leaves_its_journa
     with live_source(settings) as source:
         source.run_iteration("load-0")
     assert "2 stored iterations were not needed" in capsys.readouterr().err
-    trace = collect._recover(settings_of("meter=none"), JOURNALS, OUT)
+    trace = collect._recover(settings_of("meter=none"), Path(), OUT)
     pd.testing.assert_frame_equal(trace, stored.reset_index(drop=True))
     assert set(pd.read_csv(OUT)["power_source"]) == {"simulated"}
     assert not list(JOURNALS.iterdir())
