@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import TextIO
 
 import pandas as pd
 import pyarrow as pa
@@ -16,6 +15,7 @@ import pyarrow.csv
 
 from lucretius.errors import LucretiusError, require
 from lucretius.traces.limits import check_size
+from lucretius.traces.plain_text import open_text, readable
 from lucretius.traces.sheet import NUMBER_LIKE, Sheet, plain
 
 SEPARATORS = ",;\t"
@@ -26,14 +26,10 @@ log = logging.getLogger(__name__)
 
 def read_delimited(path: Path, known: Callable[[str], bool]) -> Sheet:
     """Every cell as text. The header is the line with the most `known` names."""
-    try:
+    with readable(path):
         layout = _find_layout(path, known)
         _check_size(path, len(layout.names))
         cells = layout.read()
-    except UnicodeDecodeError:
-        raise LucretiusError(f"{path} is not UTF-8 text. Save it as CSV in UTF-8.") from None
-    except (OSError, pa.ArrowInvalid) as error:
-        raise LucretiusError(f"{path} cannot be read as CSV ({error}). Save it again.") from None
     return Sheet(str(path), cells, layout.separator, layout.place)
 
 
@@ -95,7 +91,7 @@ class _Layout:
 
     def _records(self, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
         """Slow, and so only for messages: the records below the header, by first line."""
-        with _text(self.path) as file:
+        with open_text(self.path) as file:
             lines = islice(file, self.header_end, None)
             reader = csv.reader(lines, delimiter=self.separator, strict=strict)
             line = self.header_end + 1
@@ -110,7 +106,7 @@ class _Layout:
 
 
 def _find_layout(path: Path, known: Callable[[str], bool]) -> _Layout:
-    with _text(path) as file:
+    with open_text(path) as file:
         head = list(islice(io.StringIO(file.read(_BLOCK), newline=""), _HEAD_LINES))
     require("".join(head).strip(), f"{path} is empty. Check what wrote it.")
     candidates = []
@@ -122,7 +118,8 @@ def _find_layout(path: Path, known: Callable[[str], bool]) -> _Layout:
             score = (sum(map(known, names)), words)
             if score[0] or words == sum(map(bool, names)):
                 candidates.append((score, separator, end, rows[:number], names, rows[number + 1 :]))
-    no_header = f"{path} has no header in its first {_HEAD_LINES} lines. Name the columns."
+    no_header = f"{path} has no header in its first {_HEAD_LINES} lines. Add one, such as "
+    no_header += "timestamp,power, with commas between the fields of every line."
     require(candidates, no_header)
     _, separator, end, above, names, below = max(candidates, key=lambda candidate: candidate[0])
     split = len(names) > 1 or not any(mark in names[0] for mark in SEPARATORS)
@@ -161,7 +158,3 @@ def _check_size(path: Path, columns: int) -> None:
 def _has_data(line: str) -> bool:
     """A line with no digit, such as a logger's last words, is not a damaged row."""
     return any(map(str.isdigit, line))
-
-
-def _text(path: Path) -> TextIO:
-    return io.TextIOWrapper(pa.input_stream(path), encoding="utf-8-sig", newline="")

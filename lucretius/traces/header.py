@@ -1,12 +1,13 @@
 """From the names in a file's header to the trace's."""
 
 import logging
+import re
 from collections.abc import Iterable, Mapping
 
 from lucretius.errors import require
-from lucretius.traces.events import EVENT_COLUMNS
+from lucretius.traces.columns import LABELS
+from lucretius.traces.events import EVENTS, probe_of
 from lucretius.traces.sheet import Sheet
-from lucretius.traces.table import LABELS
 
 # Names that can mean nothing else, in a file that lacks ours.
 SYNONYMS = {
@@ -15,7 +16,7 @@ SYNONYMS = {
     "timestamp": ("time", "ts", "datetime", "date_time", "time_(s)"),
     "power": ("watts", "power_w", "power_(w)", "power_[w]", "power_watts"),
 }
-_EVENTS = {event.lower(): event for event in EVENT_COLUMNS}
+_EVENTS = {probe.lower(): probe for probe in map(probe_of, EVENTS)}
 log = logging.getLogger(__name__)
 
 
@@ -24,10 +25,21 @@ def folded(name: str) -> str:
     return "_".join(name.lower().split())
 
 
+def typeable(name: str) -> str:
+    """A spelling that needs no quotes on a command line: `power.draw [W]` is power_draw_W."""
+    return re.sub(r"\W+", "_", name, flags=re.ASCII).strip("_") or name
+
+
 def among(names: Iterable[str], wanted: Iterable[str]) -> list[str]:
-    """Those `names` that are `wanted`, in any spelling."""
-    keys = set(map(folded, wanted))
-    return [name for name in names if folded(name) in keys]
+    """Those `names` that are `wanted`, in any letter case or, failing that, as typeable."""
+    names, keys = list(names), set(map(folded, wanted))
+    others = keys - set(map(folded, names))
+    return [name for name in names if folded(name) in keys or typeable(name).lower() in others]
+
+
+def mapping(column: str, ours: str) -> str:
+    """The setting that gives a file's column one of our names."""
+    return f"+read.columns.{typeable(column)}={ours}"
 
 
 def rename(sheet: Sheet, columns: Mapping[str, str]) -> None:
@@ -40,9 +52,11 @@ def rename(sheet: Sheet, columns: Mapping[str, str]) -> None:
     if sheet.cells.loc[:, unnamed].notna().any(axis=None):
         log.warning("%s: left out a column that has no name.", sheet.name)
     cells = sheet.cells.loc[:, ~unnamed]
-    ours = {folded(name): new for name, new in columns.items()}
-    respelt = any(name not in LABELS for name in among(cells, set(LABELS) - set(ours)))
-    names = [ours.get(folded(name)) or _spelling(name, respelt) for name in cells]
+    ours = {name: new for key, new in columns.items() for name in among(cells.columns, [key])}
+    unmapped = [name for name in cells.columns if name not in ours]
+    respelt = any(name not in LABELS for name in among(unmapped, LABELS))
+    names = [ours.get(name) or _spelling(name, respelt) for name in cells.columns]
+    sheet.own_names |= {new: name for name, new in ours.items()}
     sheet.cells = cells.set_axis(names, axis=1)
     twice = ", ".join(sheet.cells.columns[sheet.cells.columns.duplicated()].unique())
     require(not twice, f"{sheet.name} has two columns called {twice}. Rename or delete one.")

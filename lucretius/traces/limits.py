@@ -8,6 +8,7 @@ MAX_ROWS = 20_000_000
 MAX_COLUMNS = 2_000
 MAX_CELLS = 500_000_000
 MAX_BYTES = 8_000_000_000
+MAX_LOG_BYTES = 500_000_000  # of a log that is not a table, and is parsed in memory
 
 
 def check_size(path: Path, rows: int = 0, columns: int = 0, size: int = 0) -> None:

@@ -1,4 +1,4 @@
-"""Opening a CSV or Parquet file as a sheet with the trace's column names."""
+"""Opening a file as a sheet with the trace's column names."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -10,10 +10,13 @@ import pyarrow.parquet
 
 from lucretius.errors import LucretiusError, require
 from lucretius.traces.delimited import read_delimited
-from lucretius.traces.header import folded, rename
+from lucretius.traces.formats import ipmitool, scaphandre, turbostat
+from lucretius.traces.header import among, rename
 from lucretius.traces.limits import check_size
+from lucretius.traces.plain_text import head_of
 from lucretius.traces.sheet import Sheet, plain
 
+_NOT_TABLES = (scaphandre, turbostat, ipmitool)
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|average|mean):?", re.IGNORECASE)
 
 
@@ -23,18 +26,37 @@ def open_sheet(path: Path, columns: Mapping[str, str], expected: Iterable[str]) 
     if path.suffix.lower() in (".parquet", ".pq"):
         sheet = Sheet(str(path), _read_parquet(path))
     else:
-        known = set(map(folded, [*expected, *columns]))
-        sheet = read_delimited(path, lambda name: folded(name) in known)
+        sheet = _read_text(path, [*expected, *columns])
     sheet.cells = _without_blank_rows(sheet.cells)
     require(len(sheet.cells), f"{path} has no rows. Check what wrote it.")
     rename(sheet, columns)
     require(len(sheet.cells.columns), f"{path} has no column with a name. Name the columns.")
-    for name, value in sheet.cells.iloc[-1].items():
+    for name, value in zip(sheet.cells.columns, sheet.cells.iloc[-1], strict=True):
         if (
             _SUMMARY.fullmatch(str(value).strip())
             and (same := sheet.cells[name] == value).sum() == 1
         ):
             sheet.refuse(same, name, "marks a row of totals. Delete the row.")
+    return sheet
+
+
+def _read_text(path: Path, expected: list[str]) -> Sheet:
+    head = head_of(path)
+    for tool in _NOT_TABLES:
+        if tool.wrote(head):
+            sheet: Sheet = tool.read(path)
+            return sheet
+    require(
+        not re.match(r'\s*(\[\s*)*\{\s*"|\s*<[?!a-z]', head),
+        f"{path} is JSON or XML, and of those only Scaphandre's JSON is read. Save it as CSV "
+        "with a header, such as timestamp,power.",
+    )
+    sheet = read_delimited(path, lambda name: bool(among([name], expected)))
+    first = sheet.cells.iloc[:, 0]
+    again = sheet.cells[first == first.name]  # a logger that is restarted repeats its header
+    names = again.fillna("").map(lambda cell: plain(cell, guarded=True))
+    if len(headers := again.index[(names == names.columns).all(axis=1)]):
+        sheet.cells = sheet.cells.drop(headers)
     return sheet
 
 
@@ -48,6 +70,7 @@ def _read_parquet(path: Path) -> pd.DataFrame:
         raise LucretiusError(f"{path} cannot be read as Parquet ({cause}).") from None
     kept = [name for name in cells.index.names if name and name not in cells]
     cells = cells.reset_index(kept).reset_index(drop=True)
+    cells.attrs = {}
     return cells.rename(columns=lambda name: plain(name, guarded=False))
 
 

@@ -2,26 +2,27 @@
 
 import re
 import unicodedata
-import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from zoneinfo import ZoneInfo
 
 import pandas as pd
 import pyarrow as pa
 from pandas.api.types import is_any_real_numeric_dtype, is_datetime64_any_dtype
-from pandas.tseries.api import guess_datetime_format
 
 from lucretius.errors import LucretiusError
-from lucretius.traces import provenance
+from lucretius.traces import dates, provenance, units
 from lucretius.traces.writing import FORMULA
 
 TEXT = ("workload", *provenance.COLUMNS)  # whatever their cells look like
-_MISSING = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None")
+_MISSING = (
+    "", "-", "--", "---", "na", "n/a", "#n/a", "[n/a]", "<na>", "nan", "null", "nil", "none",
+    "unavailable", "not available", "unknown", "undefined", "missing", "offline", "disabled",
+    "no reading", "no data", "error", "err", "timeout", "[not supported]", "[unknown error]",
+)  # fmt: skip
 _NUMBER = r"[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?|(?i:inf|infinity|nan))"
 _THOUSANDS = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"  # 1,234 and 1.234 can be read in two ways
-_EPOCH = pd.Timestamp(0, tz="UTC")
+_UNIT = rf"\s*{units.IN_CELLS}\s*$"
 # A number in any country's spelling.
 NUMBER_LIKE = re.compile(r"\s*[+-]?(\d+([.,'\s]\d{3})*([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?\s*")
 
@@ -33,29 +34,55 @@ class Sheet:
     separator: str | None = None  # of a text file
     place: Callable[[int], str] = lambda row: f"row {row + 1}"
     zoneless: bool = False  # whether `seconds` had to take date-times as UTC
+    held: bool = False  # whether the tool writes a row only when the power changes
+    averaged: bool = False  # whether its power is the mean since the row before
+    own_names: dict[str, str] = field(default_factory=dict)  # of the columns that were renamed
+
+    def rename(self, column: str, ours: str) -> None:
+        self.own_names[ours] = self.own_name(column)
+        self.cells = self.cells.rename(columns={column: ours})
+
+    def own_name(self, column: str) -> str:
+        """What the file calls a column."""
+        return self.own_names.get(column, column)
 
     def refuse(self, bad: pd.Series, column: str, problem: str) -> None:
         """Raise at the first cell for which `bad` is true, if there is one."""
         if bad.any():
-            row = bad.idxmax()
+            row = int(bad.idxmax())
             value = str(self.cells.at[row, column])[:60]
             raise LucretiusError(
-                f"{self.name}, {self.place(row)}, column {column}: {value!r} {problem}"
+                f"{self.name}, {self.place(row)}, column {self.own_name(column)}: "
+                f"{value!r} {problem}"
             )
 
-    def holds_numbers(self, column: str) -> bool:
-        """Whether at least half of the first values are numbers."""
+    def examples(self, column: str) -> list[str]:
+        """The first values that are not missing."""
         cells = self.cells[column]
-        if is_any_real_numeric_dtype(cells):
+        first = (cells.dropna() if cells.hasnans else cells).iloc[:100].tolist()
+        return [text for value in first if (text := str(value).strip()).lower() not in _MISSING]
+
+    def holds_numbers(self, column: str) -> bool:
+        """Whether at least half of the first values are numbers, with a unit or without."""
+        if is_any_real_numeric_dtype(self.cells[column]):
             return True
-        first = (cells.dropna() if cells.hasnans else cells).array[:100].tolist()
-        sample = [value for value in map(str, first) if value.strip() not in _MISSING]
-        return 2 * sum(bool(NUMBER_LIKE.fullmatch(value)) for value in sample) >= len(sample)
+        bare = [re.sub(_UNIT, "", value) for value in self.examples(column)]
+        return 2 * sum(bool(NUMBER_LIKE.fullmatch(value)) for value in bare) >= len(bare)
 
     def numbers(self, column: str) -> pd.Series:
+        """A unit that all the cells share, as in `76 %`, is dropped."""
+        values, unit = self.quantities(column)
+        if unit is not None:
+            first = unit.dropna().iloc[0]
+            problem = f"is not in {first}, as the rows above are. Write them in one unit."
+            self.refuse(unit.notna() & (unit != first), column, problem)
+        return values
+
+    def quantities(self, column: str) -> tuple[pd.Series, pd.Series | None]:
+        """The numbers and, if any cell has one, the unit that follows each."""
         cells = self.cells[column]
         if is_any_real_numeric_dtype(cells):
-            return cells.astype(float)
+            return cells.astype(float), None
         text = cells.astype(str)
         remedy = "Write plain numbers with no thousands separator, or exclude the column."
         if self._decimal_commas:
@@ -63,13 +90,14 @@ class Sheet:
             self.refuse(mixed, column, f"has a point, where others have a decimal comma. {remedy}")
             text = text.str.replace(",", ".")
         try:
-            return _floats(text)
+            return _floats(text), None
         except pa.ArrowInvalid:
-            text = text.str.strip()
-            text = text.mask(text.isin(_MISSING))
-            bad = text.notna() & ~text.str.fullmatch(_NUMBER)
-            self.refuse(bad, column, f"is not a number. {remedy}")
-            return _floats(text)
+            text = _filled(text)
+        bare = text.str.replace(_UNIT, "", regex=True)
+        bad = text.notna() & ~bare.str.fullmatch(_NUMBER)
+        self.refuse(bad, column, f"is not a number. {remedy}")
+        unit = text.str.replace(rf"^{_NUMBER}\s*", "", regex=True).replace("", None)
+        return _floats(bare), unit if unit.count() else None
 
     def text(self, column: str) -> pd.Series:
         """Without spaces at the ends or the apostrophe that guards a formula. Blank is missing."""
@@ -80,53 +108,41 @@ class Sheet:
             cells = cells.map({value: text or None for value, text in clean.items()})
         return cells.astype(str)
 
-    def seconds(self, column: str, timezone: str | None = None) -> pd.Series:
-        """Numbers as they are, and date-times as seconds since 1970."""
+    def seconds(
+        self, column: str, timezone: str | None = None, order: str | None = None
+    ) -> pd.Series:
+        """Numbers as they are, and date-times as seconds since 1970. See `dates.DAY_FIRST`."""
+
+        def refuse(bad: pd.Series, problem: str) -> None:
+            self.refuse(bad, column, problem)
+
         times = self.cells[column]
         if not is_datetime64_any_dtype(times):
-            if self.holds_numbers(column):
+            if times.dtype.kind == "f" and 2e19 < times.max() < 2.1e19:  # too long for an integer
+                times = (times / 1e6).map("{:.2f}".format)
+            elif times.dtype.kind == "f" and 2e16 < times.max() < 2.1e16:
+                times = (times / 1e3).map("{:.2f}".format)
+            first = [re.sub(r"\.0$", "", str(time).strip()) for time in times.dropna().iloc[:100]]
+            packed = first and all(map(dates.PACKED.fullmatch, first))
+            if not packed and self.holds_numbers(column):
                 return self.numbers(column)
-            times = self._date_times(column)
-        if times.dt.tz is None:
-            self.zoneless = timezone is None
-            local = times.dt.tz_localize(
-                _zone(timezone or "UTC"), ambiguous="NaT", nonexistent="NaT"
-            )
-            problem = f"falls in a change of the clocks in {timezone}. Write times with an offset."
-            self.refuse(local.isna() & times.notna(), column, problem)
-            times = local
-        return (times - _EPOCH).dt.total_seconds()
-
-    def _date_times(self, column: str) -> pd.Series:
-        text = self.cells[column].astype(str).str.strip()
-        text = text.mask(text.isin(_MISSING))
-        remedy = "Write seconds, or date-times such as 2025-01-31 14:30:00."
-        zoned = text.str.contains(r":\d\d(?:[.,]\d+)? ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)$")
-        if zoned.any():
-            self.refuse(text.notna() & ~zoned, column, "lacks the time zone that others have.")
-        readings = [
-            pd.to_datetime(text, format=layout, errors="coerce", utc=bool(zoned.any()))
-            for layout in _layouts(text.dropna().iloc[0])
-        ]
-        best, *others = sorted(readings, key=lambda times: times.isna().sum())
-        self.refuse(text.notna() & best.isna(), column, f"is not a time. {remedy}")
-        for other in others:
-            if other.count() == best.count():
-                problem = f"may have the day or the month first. {remedy}"
-                self.refuse(text.notna() & (other != best), column, problem)
-        return best
+            text = _filled(times.astype(str))
+            times = dates.parse(text.str.removesuffix(".0") if packed else text, order, refuse)
+        self.zoneless = times.dt.tz is None and timezone is None
+        return dates.since_1970(times, timezone, refuse)
 
     @cached_property
     def _decimal_commas(self) -> bool:
         """Whether the file writes 12,5. One cell that can be read in no other way decides."""
         if self.separator is None:
             return False
-        names = [name for name in self.cells if name not in TEXT and self.holds_numbers(name)]
+        text = self.cells.select_dtypes("str").columns
+        names = [name for name in text if name not in TEXT and self.holds_numbers(name)]
         for mark in ",." if self.separator == ";" else ",":
             marked = {
-                name: cells[has].str.strip()
-                for name, cells in self.cells[names].items()
-                if (has := cells.str.contains(mark, regex=False)).any()
+                name: self.cells[name][has].str.replace(_UNIT, "", regex=True).str.strip()
+                for name in names
+                if (has := self.cells[name].str.contains(mark, regex=False)).any()
             }
             decimal = rf"[+-]?[0-9]*[{mark}][0-9]+([eE][+-]?[0-9]+)?"
             for cells in marked.values():
@@ -152,19 +168,6 @@ def _floats(text: pd.Series) -> pd.Series:
     return pd.Series(pa.array(text).cast(pa.float64()).to_numpy(zero_copy_only=False), text.index)
 
 
-def _layouts(example: str) -> set[str]:
-    if re.match(r"\d{4}-", example):
-        return {"ISO8601"}
-    example = re.sub(r"\b\d\d?(:\S+) [AP]M", r"11\1 AM", example)  # pandas guesses only mornings
-    orders = (False,) if re.match(r"\d{4}", example) else (False, True)
-    with warnings.catch_warnings(action="ignore"):  # that the order asked for does not fit
-        return {guess_datetime_format(example, dayfirst=order) or "ISO8601" for order in orders}
-
-
-def _zone(name: str) -> ZoneInfo:
-    try:
-        return ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
-        raise LucretiusError(
-            f"There is no time zone {name!r}. Give one such as UTC or Europe/Madrid."
-        ) from None
+def _filled(text: pd.Series) -> pd.Series:
+    text = text.str.strip()
+    return text.mask(text.str.lower().isin(_MISSING))

@@ -9,6 +9,8 @@ from typing import Self
 import pandas as pd
 
 from lucretius.errors import require
+from lucretius.traces.checks import gate, power
+from lucretius.traces.replay import Replay
 from lucretius.traces.source import Source, WorkloadEnded
 from lucretius.traces.table import feature_names
 
@@ -25,6 +27,8 @@ class Collected:
         self.costs: dict[str, list[float]] = {workload: [] for workload in source.workloads}
         self.step: dict[str, float] = {}  # seconds of the longest iteration, without warm-up
         self.ended: dict[str, str] = {}  # why a workload can run no more
+        # A replayed recording has passed the gate whole. Live rows pass it here.
+        self._live = None if isinstance(source, Replay) else gate.live_origin()
 
     @property
     def open(self) -> list[str]:
@@ -41,6 +45,8 @@ class Collected:
         require(self._parts, f"No workload gave an iteration. {reasons}")
         rows = pd.concat(self._parts, ignore_index=True).dropna(axis=1, how="all")
         require("power" in rows, "The meter gave no reading. `lucretius doctor` shows why.")
+        if self._live:
+            rows = power.without_errors(rows, self._live)
         rows = rows.dropna(subset=["power", *feature_names(rows)]).reset_index(drop=True)
         require(len(rows), "No row has power and every feature. `lucretius doctor` shows why.")
         return rows
@@ -64,10 +70,12 @@ class Collected:
 
     def report_losses(self) -> None:
         whole, kept = pd.concat(self._parts), self.rows
-        if empty := [name for name in whole if name not in kept]:
+        if empty := [name for name in whole.columns if name not in kept]:
             log.warning("Left out what never gave a reading: %s.", ", ".join(empty))
         if lost := len(whole) - len(kept):
             log.warning("Dropped %d of %d rows that lack a reading.", lost, len(whole))
+        if self._live:
+            gate.check_live(kept, self._live)
 
     def exhaust(self) -> Self:
         while self.run(self.open):
@@ -80,6 +88,8 @@ class Collected:
             raise WorkloadEnded("the time budget was spent")
         iteration = self._source.run_iteration(workload)
         self._parts.append(iteration.rows)
+        if self._live and len(self._parts) == CHANCES:  # a wrong meter should not cost a whole run
+            gate.check_live(pd.concat(self._parts), self._live)
         self.costs[workload].append(iteration.seconds)
         latest = float(iteration.rows["duration"].sum())
         self.step[workload] = max(latest, self.step.get(workload, 0))

@@ -68,6 +68,8 @@ SAME = {
     "saved index": "," + HEADER + "".join(f"{n},{row}" for n, row in enumerate(ROWS)),
     "reversed": HEADER + "".join(reversed(ROWS)),
     "a row twice": CLEAN + ROWS[1],
+    "header again": CLEAN + HEADER,
+    "units in cells": CLEAN.replace("46.5", "46.5 W"),
     "milliseconds": re.sub(r"17373\d+", r"\g<0>000", CLEAN),
     "time for timestamp": CLEAN.replace("timestamp", "time"),
     "power with its unit": CLEAN.replace("power", "Power (W)"),
@@ -90,7 +92,7 @@ REFUSED = [
         "Title\n\n" + CLEAN.replace("\nlucene,2", "\n\n,,\nlucene,2").replace("999", "#REF!"),
         "line 9",
     ),
-    (CLEAN.replace("h2,", '"h\n2",').replace("55.125", "55 W"), "line 6, column power"),
+    (CLEAN.replace("h2,", '"h\n2",').replace("55.125", "55 or so"), "line 6, column power"),
     (HEADER + ",,s,W,,1/s,\n" + BODY, "line 2, column timestamp"),
     (CLEAN.replace("1200", '"1,200"'), "line 2, column SetIntField.*thousands"),
     ("power;cpu\n1.234;7\n", "line 2, column power.*thousands"),
@@ -106,7 +108,6 @@ REFUSED = [
     (CLEAN.replace("SetIntField", "Power"), "two columns called power"),
     (CLEAN.encode("utf-16"), "not UTF-8"),
     (CLEAN.replace("h2", "hé").encode("latin-1"), "not UTF-8"),
-    (dated("%Y%m%d%H%M%S"), "dates without their dashes"),
     (CLEAN.replace(",", "|"), "single column"),
     ("", "is empty"),
     (HEADER, "no rows"),
@@ -161,7 +162,7 @@ def test_choosing_features(read, caplog):
     with pytest.raises(LucretiusError, match="lacks the features fan"):
         read(CLEAN, features=["cpu_usage", "fan"])
     with pytest.raises(LucretiusError, match="line 2, column load"):
-        read("power,load\n50,45%\n", features=["load"])
+        read("power,load\n50,high\n", features=["load"])
 
 
 def test_a_column_of_gc_counts_is_the_event(read):

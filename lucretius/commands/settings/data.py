@@ -1,7 +1,8 @@
 """Where traces come from: the group `data`, and the setting `read`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 from urllib.parse import urlsplit
 
 from lucretius.commands.settings.base import setting
@@ -45,3 +46,41 @@ class ReadOptions:
     timezone: str | None = setting(
         None, "The zone of date-times that name none. Unset: UTC.", "Europe/Madrid"
     )
+    unit: str | None = setting(
+        None,
+        "The unit of the power column: W, mW, uW or kW, or J, mJ, uJ, kJ, Wh, mWh or kWh for "
+        "energy. Write FILE:UNIT for one file of several. Unset: the unit in its name, or W.",
+        "mW",
+    )
+    meter: str | None = setting(
+        None,
+        "The meter, entity or outlet to use, in a file with several. In a meter log, A+B adds two.",
+        "sensor.plug_power",
+    )
+    meter_offset: str | None = setting(
+        None, "The seconds to add to the meter log's times, or auto to estimate them.", "auto"
+    )
+    meter_holds: bool | None = setting(
+        None,
+        "Whether the meter log records changes only, so that each value holds until the next. "
+        "Unset: it is judged from the log.",
+        "true",
+    )
+    time_format: str | None = setting(
+        None,
+        "How to read doubtful times: s, ms, us or ns for numbers, or day_first or month_first for "
+        "dates.",
+        "day_first",
+    )
+    interval: float | None = setting(
+        None, "The seconds that every row covers. Unset: what the file's times show.", "2"
+    )
+
+    def without_meter_log(self) -> Self:
+        """For a second trace, which has power of its own."""
+        if self.meter_log is None:
+            return self
+        unit = self.unit if ":" in (self.unit or "") else None
+        return replace(
+            self, meter_log=None, unit=unit, meter=None, meter_offset=None, meter_holds=None
+        )

@@ -26,10 +26,10 @@ log = logging.getLogger(__name__)
 
 
 def recognises(sheet: Sheet) -> bool:
-    return len(among(sheet.cells, MARKS)) == len(MARKS)
+    return len(among(sheet.cells.columns, MARKS)) == len(MARKS)
 
 
-def convert(sheet: Sheet) -> pd.DataFrame:
+def convert(sheet: Sheet) -> None:
     """A row for the time between each sample and the one before it."""
     seconds = _matching(sheet, "time").iloc[:, 0].dropna().sort_values(kind="stable") / 1000
     if len(seconds) > 2 and seconds.iloc[1] - seconds.iloc[0] < seconds.diff().median() / 10:
@@ -49,7 +49,7 @@ def convert(sheet: Sheet) -> pd.DataFrame:
         cores = _matching(sheet, pattern)
         features[name] = cores[cores > 0].mean(axis=1)  # it writes 0 where it cannot tell
     trace = pd.DataFrame({"timestamp": seconds, "duration": seconds.diff().round(3)})
-    return _with_power(sheet, trace).join(pd.DataFrame(features)).iloc[1:]
+    sheet.cells = _with_power(sheet, trace).join(pd.DataFrame(features)).iloc[1:]
 
 
 def _with_power(sheet: Sheet, trace: pd.DataFrame) -> pd.DataFrame:
@@ -59,17 +59,33 @@ def _with_power(sheet: Sheet, trace: pd.DataFrame) -> pd.DataFrame:
         if readings.empty:
             continue
         if "energy" in pattern:
+            _state_limits(sheet, readings)
             joules = readings.diff()
             if wraps := (joules < 0).any(axis=1).sum():
                 log.warning("%s: %d rows lack power, as a counter wrapped.", sheet.name, wraps)
             readings = joules[joules >= 0].div(trace["duration"], axis=0)
-        dram = "+dram" if among(readings, ["dram_energy_(j)"]) else ""
+        dram = "+dram" if among(readings.columns, ["dram_energy_(j)"]) else ""
         metered = trace.assign(power=readings.sum(axis=1, skipna=False))
         return Provenance(meter="energibridge", scope=scope + dram).stamp(metered)
     return trace
 
 
+def _state_limits(sheet: Sheet, counters: pd.DataFrame) -> None:
+    """It reads one package's registers, and scales DRAM by the package's unit of energy.
+
+    Xeon servers from Haswell to Ice Lake count DRAM in 15.3 µJ, where the package counts in 61 µJ.
+    The file names neither the processor nor its sockets, so nothing can be corrected.
+    """
+    notice = "%s: EnergiBridge reads one socket only, so a machine with more draws more."
+    if among(counters.columns, ["dram_energy_(j)"]):
+        notice += (
+            " On Xeon servers from Haswell to Ice Lake its DRAM energy is 4 times too high: there, "
+            "add read.exclude=[DRAM_ENERGY_J] to use the package alone."
+        )
+    log.warning(notice, sheet.name)
+
+
 def _matching(sheet: Sheet, pattern: str) -> pd.DataFrame:
-    names = [name for name in sheet.cells if re.fullmatch(pattern, folded(name))]
+    names = [name for name in sheet.cells.columns if re.fullmatch(pattern, folded(name))]
     columns = {name: sheet.numbers(name) for name in names}
     return pd.DataFrame(columns, sheet.cells.index, dtype=float)

@@ -1,95 +1,163 @@
-"""A wall meter's or a PDU's own log of time and watts, joined to a trace of features."""
+"""A meter's own log of time and watts, joined to a trace of features."""
 
-import logging
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
-from scipy.integrate import cumulative_trapezoid
 
-from lucretius.errors import require
-from lucretius.traces.clock import in_seconds
-from lucretius.traces.header import SYNONYMS, among
+from lucretius.errors import LucretiusError, require
+from lucretius.traces import units
+from lucretius.traces.checks import clocks, features, gate, power, time
+from lucretius.traces.checks.origin import Origin
+from lucretius.traces.columns import Array
+from lucretius.traces.header import SYNONYMS, among, mapping
 from lucretius.traces.provenance import Provenance
+from lucretius.traces.readings import Readings
 from lucretius.traces.sheet import Sheet
-from lucretius.traces.table import typed
 
 TIMES = ("timestamp", *SYNONYMS["timestamp"], "t", "date")
 WATTS = ("power", *SYNONYMS["power"], "p", "w")
 _OF_THE_METER = ["power_source", "meter", "scope"]
-_GAP = 5  # usual steps without a reading, across which no power is made up
-log = logging.getLogger(__name__)
 
 
-def readings(sheet: Sheet, timezone: str | None) -> pd.DataFrame:
-    """The log's `timestamp` and `power`, and what it says of its meter."""
-    names = {_column(sheet, TIMES): "timestamp", _column(sheet, WATTS): "power"}
-    sheet.cells = sheet.cells[[*names, *among(sheet.cells, _OF_THE_METER)]].rename(columns=names)
-    rows = typed(sheet, timezone)
-    rows["timestamp"] = in_seconds(sheet, rows)
-    usable = np.isfinite(rows["timestamp"]) & rows["power"].between(0, np.inf, "neither")
-    if not usable.all():
-        log.warning("%s: dropped %d readings with no time or watts.", sheet.name, sum(~usable))
+def _rows(sheet: Sheet, origin: Origin) -> tuple[pd.DataFrame, bool]:
+    """The log's times, watts and provenance in the file's order, and whether they are joules."""
+    if "power" not in sheet.cells:
+        sheet.rename(_power_column(sheet), "power")
+    if len(named := among(sheet.cells.columns, TIMES)) == 1:
+        sheet.rename(named[0], "timestamp")
+    gate.choose_rows(sheet, origin, is_log=True)
+    others = [name for name in sheet.cells.columns if name != "power"] or ["NAME"]
     require(
-        rows["timestamp"][usable].nunique() > 1,
+        "timestamp" in sheet.cells,
+        f"{sheet.name} has no column of times among {', '.join(sheet.cells.columns)}. Name it, as "
+        f"in {mapping(others[0], 'timestamp')}, or have the logger write them.",
+    )
+    sheet.cells = sheet.cells.filter(["timestamp", "duration", "power", *_OF_THE_METER])
+    rows, joules = gate.typed(sheet, origin)
+    rows = rows if joules else power.without_errors(rows, origin)
+    usable = np.isfinite(rows["timestamp"]) & rows["power"].between(0, np.inf, "neither")
+    if not (usable.all() or joules):
+        origin.note(f"dropped {np.sum(~usable)} readings with no time or watts.")
+    require(
+        rows["timestamp"][usable].nunique() > (not sheet.held),
         f"{sheet.name} has under two readings above 0 W. Check the meter.",
     )
-    rows = rows[usable].drop_duplicates()
-    require(
-        rows["timestamp"].duplicated(keep=False).mean() < 0.5,
-        f"{sheet.name} has many readings at the same time. Keep one outlet's, with exact times.",
-    )
-    return rows if "meter" in rows else rows.assign(meter=Path(sheet.name).name)
+    rows = rows.assign(power=rows["power"].where(usable | joules))[np.isfinite(rows["timestamp"])]
+    return rows.assign(meter=rows.get("meter", Path(sheet.name).name)).drop_duplicates(), joules
 
 
-def join(trace: pd.DataFrame, meter: pd.DataFrame, name: str) -> pd.DataFrame:
-    """Each row gets the mean, over its interval, of the line through the meter's readings."""
+def join(
+    trace: pd.DataFrame,
+    zoneless: bool,
+    sheet: Sheet,
+    origin: Origin,
+    offset: float | str | None,
+    hold: bool | None,
+) -> pd.DataFrame:
+    """Each row gets the mean of the meter's power over its interval.
+
+    `zoneless` says that the trace's date-times name no zone, which is fine if the log's name none.
+    """
+    rows, joules = _rows(sheet, origin)
     require(
-        "power" not in trace,
-        f"The trace has power of its own. To use {name} instead, add read.exclude=[power].",
+        zoneless == sheet.zoneless or offset is not None,
+        f"The date-times in {'the trace' if zoneless else sheet.name} name no time zone, so the "
+        "files cannot be joined. Give it, as in read.timezone=Europe/Madrid, or add "
+        "read.meter_offset=auto.",
     )
-    require("timestamp" in trace, f"The trace has no timestamp by which to join {name}. Add one.")
-    curve = meter.groupby("timestamp")["power"].mean()
-    times, watts = curve.index.to_numpy(), curve.to_numpy()
+    if sheet.averaged and "duration" not in rows:
+        rows = rows.assign(duration=time.durations_in_any_order(rows))
+    hold = sheet.held or _changes_only(rows, origin) if hold is None else hold
+    times, without_jump = rows["timestamp"].to_numpy(), None
+    if (steady := clocks.daylight_saving(times)) is not None and (np.diff(times) < 0).any():
+        origin.note("undid a step back of its clock by an hour, as when daylight saving ends.")
+        rows = rows.assign(timestamp=steady)
+    elif steady is not None:
+        without_jump = _readings(rows.assign(timestamp=steady), joules, hold, origin)
+    readings = _readings(rows, joules, hold, origin)
     end, duration = trace["timestamp"].to_numpy(), trace["duration"].to_numpy()
-    start = end - duration
-    step = np.median(np.diff(times))
-    gaps = np.r_[0, np.cumsum(np.diff(times) > _GAP * step)]
-    covered = (duration > 0) & (start >= times[0]) & (end <= times[-1])
-    covered &= np.interp(start, times, gaps) == np.interp(end, times, gaps)
+    if np.isfinite(watts := readings.mean(end - duration, end)).any():
+        # Watts that are no watts would be taken for a fault of the clocks.
+        power.check(trace.assign(power=watts), replace(origin, warned=["stuck", "size", "spikes"]))
+    readings = clocks.aligned(trace, readings, without_jump, offset, origin)
+    watts = readings.mean(end - duration, end)
+    covered = np.isfinite(watts)
     require(
         covered.any(),
-        f"{name} ({_span(times)}) covers no row of the trace ({_span(end)}). "
-        "Check both clocks, and read.timezone.",
+        f"{sheet.name} ({_span(readings.times)}) covers no row of the trace ({_span(end)}). "
+        "Check read.timezone. If a clock is wrong, add read.meter_offset=auto.",
     )
     if not covered.all():
-        log.warning("%s does not cover %d of %d rows.", name, np.sum(~covered), len(trace))
-    if step > 2 * np.median(duration[covered]):
-        log.warning("%s reads every %g s, so it cannot follow single rows.", name, step)
-    joules = _energy_until(end, times, watts) - _energy_until(start, times, watts)
-    power = joules / np.where(covered, duration, np.nan)
-    trace = trace.drop(columns=_OF_THE_METER, errors="ignore").assign(power=power)
-    return Provenance.of(meter).stamp(trace)
+        origin.warn(
+            "cover",
+            f"{sheet.name} does not cover {np.sum(~covered)} of {len(trace)} rows."
+            + " If it records changes only, add read.meter_holds=true."
+            * bool(not hold and np.isnan(readings.first).any()),
+        )
+    if not hold and readings.step > 2 * np.median(duration[covered]):
+        slow = f"{sheet.name} reads every {readings.step:g} s, so it cannot follow single rows."
+        origin.warn("slow", slow)
+    trace = trace.drop(columns=_OF_THE_METER, errors="ignore").assign(power=watts)
+    return Provenance.of(rows).stamp(trace)
 
 
-def _column(sheet: Sheet, names: tuple[str, ...]) -> str:
-    found = among(sheet.cells, names[:1]) or among(sheet.cells, names)
-    require(
-        len(found) == 1,
-        f"{sheet.name} needs one {names[0]} column, and has {', '.join(sheet.cells)}. "
-        f"Name it with +read.columns.NAME={names[0]}.",
+def _power_column(sheet: Sheet) -> str:
+    names = list(sheet.cells.columns)
+    found = (
+        among(names, WATTS)
+        or [name for name in names if features.is_watts(name)]
+        or [name for name in names if units.in_name(name, units.JOULES)]
     )
-    return found[0]
+    if len(found) == 1:
+        return found[0]
+    numbers = [n for n in names if sheet.holds_numbers(n) and not among([n], TIMES)]
+    raise LucretiusError(
+        f"{sheet.name} needs one power column, and has {', '.join(found or names)}. "
+        f"Name it, as in {mapping((found or numbers[::-1] or ['NAME'])[0], 'power')}"
+    )
 
 
-def _energy_until(
-    moments: NDArray[np.float64], times: NDArray[np.float64], watts: NDArray[np.float64]
-) -> NDArray[np.float64]:
-    last = np.maximum(np.searchsorted(times, moments, "right") - 1, 0)
-    since = (moments - times[last]) * (watts[last] + np.interp(moments, times, watts)) / 2
-    return np.asarray(cumulative_trapezoid(watts, times, initial=0)[last] + since)
+def _changes_only(rows: pd.DataFrame, origin: Origin) -> bool:
+    """Such a log never repeats a value, and often waits. A meter that drops out waits seldom."""
+    rows = rows.sort_values("timestamp")
+    steps = np.diff(rows["timestamp"])
+    waits = steps > 2.5 * np.quantile(steps, 0.25)
+    repeats = (np.diff(rows["power"]) == 0).any() or (steps == 0).any()
+    if repeats or "duration" in rows or waits.sum() < max(2, 0.1 * len(steps)):
+        return False
+    origin.note(
+        "it seems to record changes only, so each value holds until the next. If the waits are "
+        "gaps, add read.meter_holds=false."
+    )
+    return True
 
 
-def _span(seconds: NDArray[np.float64]) -> str:
+def _readings(rows: pd.DataFrame, joules: bool, hold: bool, origin: Origin) -> Readings:
+    parts = []
+    for _, own in rows.groupby("meter", dropna=False):
+        require(
+            own["timestamp"].duplicated(keep=False).mean() < 0.5,
+            f"{origin.name} has many readings at the same time, and no column that tells their "
+            "meters apart. Keep one outlet's, with exact times.",
+        )
+        own = own.filter(["timestamp", "power", "duration"]).groupby("timestamp").mean()
+        own = own.reset_index()
+        if joules:
+            own = own.dropna(subset="power")
+            own = power.from_energy(own.assign(duration=own["timestamp"].diff()), origin).iloc[1:]
+        times, watts = own["timestamp"].to_numpy(), own["power"].to_numpy()
+        require(
+            np.sum(watts > 0) > (not (hold or joules)),
+            f"{origin.name} has too few readings above 0 W. Check the meter.",
+        )
+        if "duration" in own and (own["duration"] > 0).all() and (joules or not hold):
+            parts.append(Readings.averaged(times, watts, own["duration"].to_numpy()))
+        else:
+            parts.append(Readings.held(times, watts) if hold else Readings.sampled(times, watts))
+    return Readings.total(parts)
+
+
+def _span(seconds: Array) -> str:
     return f"{np.nanmin(seconds):.0f} to {np.nanmax(seconds):.0f} s"

@@ -74,3 +74,17 @@ def test_real_files(platform, watts, seconds):
     assert round(trace["duration"].sum(), 1) == seconds
     assert round(np.average(trace["power"], weights=trace["duration"]), 1) == watts
     assert feature_names(trace) == FEATURES
+
+
+def test_its_limits_are_stated(read, remedy, caplog):
+    read({"SYSTEM_POWER (Watts)": 5})
+    assert not caplog.text
+    read({"CPU_ENERGY (J)": JOULES})
+    assert "one socket only" in caplog.text
+    assert "DRAM" not in caplog.text
+    intel = {"PACKAGE_ENERGY (J)": JOULES, "DRAM_ENERGY (J)": JOULES}
+    read(intel)
+    assert "4 times too high" in caplog.text
+    trace = read(intel, **remedy(caplog.text))
+    np.testing.assert_allclose(trace["power"], [10, 20, 10])
+    assert set(trace["scope"]) == {"package"}

@@ -60,7 +60,7 @@ def test_local_times_need_their_zone(join):
 
 def test_own_names_and_the_meter_s_provenance(join):
     log = {"When": START + np.arange(21), "Outlet 3": 80, "scope": "wall"}
-    with pytest.raises(LucretiusError, match=r"read\.columns\.NAME=timestamp"):
+    with pytest.raises(LucretiusError, match=r"read\.columns\.Outlet_3=power"):
         join(log)
     options = {"columns": {"When": "timestamp", "Outlet 3": "power"}}
     simulated = {"power": 5, "power_source": "simulated", "machine": "a"}

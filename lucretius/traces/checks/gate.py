@@ -1,0 +1,109 @@
+"""The gate: what a file, a DataFrame and a live meter's rows all pass before anything is learned.
+
+What can be mended in only one way is mended, with a notice. What cannot be right is refused, and
+what is merely unlikely brings a warning. Each message names the column and the remedy.
+"""
+
+import re
+
+import pandas as pd
+
+from lucretius.errors import LucretiusError
+from lucretius.traces import units
+from lucretius.traces.checks import clocks, features, meters, power, time
+from lucretius.traces.checks.origin import Origin
+from lucretius.traces.columns import LABELS, in_order, labelled
+from lucretius.traces.events import column_of
+from lucretius.traces.sheet import TEXT, Sheet
+
+
+def choose_rows(sheet: Sheet, origin: Origin, is_log: bool = False) -> None:
+    """Leave the sheet with one meter's rows, and timestamps in seconds."""
+    time.find_clock(sheet, origin)
+    if "timestamp" in sheet.cells:
+        sheet.cells = sheet.cells.assign(timestamp=time.in_seconds(sheet, origin))
+    meters.choose(sheet, origin, is_log)
+
+
+def typed_rows(sheet: Sheet, origin: Origin) -> pd.DataFrame:
+    """The chosen rows in order, with power in watts and the seconds that each covers."""
+    rows, joules = typed(sheet, origin)
+    sheet.cells = pd.DataFrame()  # as large as the file, and no longer needed
+    if sheet.held and not joules and "timestamp" in rows and len(rows) > 1:
+        rows = rows.sort_values("timestamp")  # each value covers the time until the next
+        ends = rows["timestamp"].shift(-1)
+        rows = rows.assign(timestamp=ends, duration=ends - rows["timestamp"]).iloc[:-1]
+    trace = time.with_durations(labelled(rows), origin)
+    return power.from_energy(trace, origin) if joules and "power" in trace else trace
+
+
+def admit(trace: pd.DataFrame, origin: Origin) -> pd.DataFrame:
+    """Typed rows, less error values and what is no feature."""
+    if "power" in trace:
+        trace = power.without_errors(trace, origin)
+        power.check(trace, origin)
+    trace = features.check(trace, origin)
+    if "power" in trace:
+        clocks.check(trace, origin)
+    return origin.mark(trace)
+
+
+def check_live(rows: pd.DataFrame, origin: Origin) -> None:
+    """The questions about power, for rows whose times and features are our own sensors'."""
+    if "power" in rows and rows["power"].count():
+        trace = power.without_errors(in_order(labelled(rows)), origin)
+        power.check(trace, origin)
+        clocks.check(trace, origin)
+
+
+def live_origin() -> Origin:
+    return Origin("The recording", "meter", power="The meter's power")
+
+
+def review(rows: pd.DataFrame) -> None:
+    """`check_live` for a recording that is kept whatever is wrong with it: it only warns."""
+    origin = live_origin()
+    try:
+        check_live(rows, origin)
+    except LucretiusError as problem:
+        origin.warn("refusal", str(problem))
+
+
+def typed(sheet: Sheet, origin: Origin) -> tuple[pd.DataFrame, bool]:
+    """Each column as the type that it has in a trace, and whether `power` is still joules."""
+    columns, joules = {}, False
+    for name in sheet.cells.columns:
+        cells = sheet.cells[name]
+        if name == "gc" and sheet.examples(name) and sheet.holds_numbers(name):  # not a collector
+            columns[column_of(name)] = sheet.numbers(name)
+        elif name in TEXT:
+            columns[name] = sheet.text(name)
+        elif name == "power":
+            columns[name], joules = power.read_column(sheet, origin)
+        elif name == "duration" and cells.dtype.kind == "m":
+            columns[name] = cells.dt.total_seconds()
+        elif name == "duration":
+            unit = units.in_name(_with_unit(sheet, name, sheet.own_name(name)), units.SECONDS)
+            columns[name] = sheet.numbers(name) * units.SECONDS[unit or "s"]
+        elif name in LABELS or name in origin.features:
+            columns[name] = sheet.numbers(name)
+        elif sheet.holds_numbers(name):
+            labelled_name = _with_unit(sheet, name, name)
+            electrical = re.search(r"\[[muk]?(wh?|watts?|j|a)\]$", labelled_name.lower())
+            columns[labelled_name if electrical else name] = sheet.numbers(name)
+        else:
+            columns[name] = sheet.text(name) if sheet.separator else cells
+    rows = pd.DataFrame(columns, sheet.cells.index, copy=False)
+    if "iteration" in rows:
+        number = rows["iteration"]
+        whole = number.isna() | (number % 1 == 0) & (number.abs() < 2**53)
+        sheet.refuse(~whole, "iteration", "is not a whole number. Number the repeats 1, 2, 3.")
+    return rows, joules
+
+
+def _with_unit(sheet: Sheet, column: str, name: str) -> str:
+    """The name, followed by the unit that the column's cells have, as in `draw [W]`."""
+    if sheet.cells[column].dtype.kind in "iuf":
+        return name
+    unit = re.search(rf"\d\s*({units.IN_CELLS})$", "".join(sheet.examples(column)[:1]))
+    return f"{name} [{unit[1]}]" if unit and not name.endswith(f"[{unit[1]}]") else name

@@ -1,0 +1,200 @@
+"""Is it power? Watts in their unit, that move, and that are no counter and no error code."""
+
+import numpy as np
+import pandas as pd
+
+from lucretius.errors import LucretiusError, require
+from lucretius.traces import units
+from lucretius.traces.checks.origin import Origin
+from lucretius.traces.checks.trends import SAMPLE, correlation, is_load, only_rises
+from lucretius.traces.columns import Array, changes, feature_names
+from lucretius.traces.sheet import Sheet
+
+# The usual watts of one machine, from a small board to a large server.
+_LEAST, _MUCH, _MOST, _TYPICAL = 0.2, 3_000, 30_000, 60
+_ERROR_CODES = (9999, 32767, 65535, 99999, 2**31 - 1, 2**32 - 1)
+_JUMP = 5  # times the next highest reading
+_STUCK_ROWS, _STUCK_SECONDS = 60, 60
+_NOT_POWER = {"voltage", "volts", "amps", "temperature", "factor", "frequency"}
+_METER_REMEDY = "The meter must give watts. `lucretius doctor` shows what it reads."
+
+
+def read_column(sheet: Sheet, origin: Origin) -> tuple[pd.Series, bool]:
+    """The power column in watts or joules, and whether it is joules.
+
+    A cell's own unit comes first, then the one stated, then the one in the column's name.
+    """
+    name = sheet.own_name("power")
+    origin.power = f"{sheet.name}, column {name}"
+    if "meter" in sheet.own_names:  # a log with a row for each sensor, which has the telling name
+        name = sheet.examples("meter")[0]
+        origin.power = f"{sheet.name}, {name}"
+    values, in_cells = sheet.quantities("power")
+    unit = origin.unit or units.in_name(name, units.OF_POWER)
+    if not unit and (words := _NOT_POWER & {*units.words(name)}):
+        origin.warn("name", f"{origin.power}: the name says {min(words)}, not watts. Check it.")
+    unit = unit or "W"
+    if in_cells is None:
+        return values * units.OF_POWER[unit], unit in units.JOULES
+    spelt = in_cells.map({t: units.spelt(t, units.OF_POWER) for t in in_cells.dropna().unique()})
+    sheet.refuse(in_cells.notna() & spelt.isna(), "power", "is not power. Choose another column.")
+    energy = spelt.dropna().iloc[0] in units.JOULES
+    spelt = spelt.fillna(unit)
+    mixed = values.notna() & (spelt.isin(list(units.JOULES)) != energy)
+    sheet.refuse(mixed, "power", "mixes power with energy. Write the column in one unit.")
+    return values * spelt.map(units.OF_POWER), energy
+
+
+def from_energy(trace: pd.DataFrame, origin: Origin) -> pd.DataFrame:
+    """Watts from a `power` column of joules, which are a counter's or each row's own."""
+    joules, seconds = trace["power"].to_numpy(float), trace["duration"].to_numpy(float)
+    added = changes(trace, "power")
+    if not only_rises(joules, added, least=2):
+        origin.note("took each row's energy, over its duration, as its power.")
+        return trace.assign(power=trace["power"] / trace["duration"])
+    origin.note("took the rise of the energy counter as power.")
+    if "timestamp" in trace:
+        seconds = changes(trace, "timestamp")
+    # A coarse counter stands still for some rows. They share the rise that ends the wait.
+    waits = pd.Series(np.r_[0, np.cumsum(added != 0)[:-1]])
+    parts = pd.DataFrame({"joules": added, "seconds": seconds}).groupby(waits).transform("sum")
+    watts = parts["joules"] / parts["seconds"]
+    return trace.assign(power=watts.where((watts > 0) & np.isfinite(watts)).to_numpy())
+
+
+def error_values(watts: Array) -> np.ndarray:
+    """Which readings are a meter's way to say that it has none.
+
+    They are far above all the others and beyond any machine, and are either rare or all alike.
+    """
+    above = _above_a_jump(watts)
+    odd = watts[above]
+    if len(odd) and odd.min() > _MUCH and (above.mean() < 0.1 or len(np.unique(odd)) <= 2):
+        return above
+    coded = np.isin(watts, _ERROR_CODES)
+    return coded & (not (~coded & (watts > _MUCH)).any())
+
+
+def without_errors(trace: pd.DataFrame, origin: Origin) -> pd.DataFrame:
+    watts = trace["power"].to_numpy(float)
+    wrong = error_values(watts)
+    if not wrong.any():
+        return trace
+    problem = f"{origin.power}: {wrong.sum():,} readings are error values, such as "
+    problem += f"{watts[wrong].max():.0f}"
+    require((watts[~wrong] > 0).any(), f"{problem}, and none is power. Check the meter.")
+    origin.warn("errors", f"{problem}, and count as missing. If many are, check the meter.")
+    return trace.assign(power=trace["power"].mask(wrong))
+
+
+def check(trace: pd.DataFrame, origin: Origin) -> None:
+    """Refuse what cannot be a machine's watts, and warn of what is unlikely to be."""
+    known = np.isfinite(trace["power"]) & (trace["power"] > 0)
+    rows = trace if known.all() else trace[known]
+    if rows.empty:
+        return
+    if origin.unit != "W":
+        _check_counter(rows.iloc[:SAMPLE], origin)
+        check_size(rows, origin)
+    _check_jumps(rows["power"].to_numpy(float), origin)
+    _check_movement(rows, origin)
+
+
+def check_size(rows: pd.DataFrame, origin: Origin) -> None:
+    usual = float(rows["power"].median())
+    whole_machine = "scope" in rows and rows["scope"].iloc[0] in ("wall", "platform")
+    least = 1 if whole_machine or origin.unit else _LEAST
+    if not (0 < usual < least or usual > _MUCH):
+        return
+    unit = min(("mW", "uW", "kW"), key=lambda u: abs(np.log(usual * units.WATTS[u] / _TYPICAL)))
+    problem = f"{origin.power}: {usual:,.6g} W is {'little' if usual < 1 else 'much'} for a machine"
+    if origin.unit:
+        remedy = f"If read.unit is meant for another file, write read.unit=FILE:{origin.unit}."
+    else:
+        problem += f", and in {unit} it would be {usual * units.WATTS[unit]:.4g} W"
+        remedy = origin.remedy(
+            f"Add read.unit={unit} if so, or read.unit=W if these are watts.",
+            f"If so, multiply the column by {units.WATTS[unit]:g}.",
+            _METER_REMEDY,
+        )
+    require(usual <= _MOST, f"{problem}. {remedy}")
+    origin.warn("size", f"{problem}. {remedy}")
+
+
+def _check_counter(rows: pd.DataFrame, origin: Origin) -> None:
+    """Power rises under a rising load too. But then its level follows the load, not its rise."""
+    watts, added = rows["power"].to_numpy(float), changes(rows, "power")
+    if not only_rises(watts, added, least=5):
+        return
+    rate = added / rows["duration"].to_numpy(float)
+    loads = [rows[name].to_numpy(float) for name in feature_names(rows)]
+    loads = [v for v in loads if not (np.nanmax(v, initial=0) > 100 and (np.diff(v) >= 0).all())]
+    by_level = max((correlation(watts, load) for load in loads), default=0.0)
+    by_rate = max((correlation(rate, load) for load in loads), default=0.0)
+    steady = np.mean(added[np.isfinite(added)] > 0) > 0.9
+    rises = np.sum(added > 0)
+    if by_level > max(0.8, by_rate) or not (rises >= 25 or watts.max() > _MUCH or steady):
+        return
+    if rises < 15 and watts.max() < min(_MUCH, 4 * watts.min()):
+        return
+    mean = float(np.mean(rate[np.isfinite(rate) & (rate >= 0)]))
+    fits = {unit: mean * units.JOULES[unit] for unit in ("J", "Wh", "kWh", "uJ", "mJ")}
+    likely = sorted(fits, key=lambda unit: abs(np.log(fits[unit] / _TYPICAL)))[:2]
+    problem = f"{origin.power} only rises, as a counter of energy does. " + origin.remedy(
+        "Give its unit: "
+        + " or ".join(f"read.unit={unit} (a mean of {fits[unit]:,.4g} W)" for unit in likely)
+        + ". If these are watts, add read.unit=W.",
+        "Take the joules that each row adds, over its seconds.",
+        _METER_REMEDY,
+    )
+    if origin.kind == "file" or by_rate > 0.8 or watts.max() > _MUCH:
+        raise LucretiusError(problem)
+    origin.warn("counter", problem)
+
+
+def _above_a_jump(watts: Array) -> np.ndarray:
+    """The readings above the first wide gap in their range, with a tenth or more below it."""
+    levels = np.sort(watts[np.isfinite(watts) & (watts > 0)])
+    levels = levels[len(levels) // 10 :]
+    jumps = np.flatnonzero(levels[1:] / _JUMP > levels[:-1])
+    beyond = jumps[levels[jumps + 1] > _MUCH]
+    below = levels[(beyond if len(beyond) else jumps)[0]] if len(jumps) else np.inf
+    return np.isfinite(watts) & (watts > below)
+
+
+def _check_jumps(watts: Array, origin: Origin) -> None:
+    above = _above_a_jump(watts)
+    if not above.any():
+        return
+    low, high = watts[~above].max(), watts[above].min()
+    problem = f"{origin.power}: {above.sum():,} readings are {high:,.6g} W or more, and the rest "
+    problem += f"at most {low:,.6g} W."
+    require(high < 100 * low or high <= _MUCH, f"{problem} Write the column in one unit.")
+    if len(watts) >= 20 and (above.mean() <= 0.05 or high > 100 * low):
+        origin.warn("spikes", f"{problem} If they are a meter's faults, delete those rows.")
+
+
+def _check_movement(rows: pd.DataFrame, origin: Origin) -> None:
+    """A coarse meter on an idle machine repeats itself, but not for long, nor under a new load."""
+    watts = rows["power"].to_numpy(float)
+    edges = np.r_[0, np.flatnonzero(np.abs(np.diff(watts)) > 1e-7 * watts[1:]) + 1, len(watts)]
+    longest = np.diff(edges).argmax()
+    still = rows.iloc[edges[longest] : edges[longest + 1]]
+    seconds = still["duration"].sum()
+    load = still[[name for name in feature_names(still) if is_load(name)]]
+    moved = (load.max() - load.min() > np.where(load.max() > 1, 50, 0.5))[load.max() <= 100].any()
+    unlike_the_rest = len(still) >= _STUCK_ROWS / 3 and len(edges) > 0.9 * (len(rows) - len(still))
+    reading = f"{still['power'].iloc[0]:g} W"
+    if len(still) == len(rows) and (len(rows) >= _STUCK_ROWS or moved):
+        origin.warn(
+            "stuck",
+            f"{origin.power} is constant at {reading}, so a model learns nothing from it. Check "
+            "that it is the meter's reading and not a limit, and record under varied load.",
+        )
+    elif (len(still) >= _STUCK_ROWS and seconds >= _STUCK_SECONDS) or (moved and unlike_the_rest):
+        origin.warn(
+            "stuck",
+            f"{origin.power} is stuck at {reading} for {len(still):,} rows ({seconds:,.0f} s) of "
+            f"{still['workload'].iloc[0]}. Unless the load was as still, check the meter and "
+            "delete those rows.",
+        )

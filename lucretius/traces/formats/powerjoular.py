@@ -1,0 +1,35 @@
+"""PowerJoular's CSV of the whole machine, or of one process."""
+
+import logging
+
+from lucretius.traces.header import among
+from lucretius.traces.sheet import Sheet
+
+MARKS = ("date", "cpu utilization", "cpu power")
+FEATURES = ("cpu_usage",)
+log = logging.getLogger(__name__)
+
+
+def recognises(sheet: Sheet) -> bool:
+    return len(among(map(sheet.own_name, sheet.cells.columns), MARKS)) == len(MARKS)
+
+
+def convert(sheet: Sheet) -> None:
+    """Its total is the processor's power, and the GPU's where it found one."""
+    total = among(map(sheet.own_name, sheet.cells.columns), ["total power"])
+    if not total:
+        log.warning("%s holds one process's estimated share of power, not a meter's.", sheet.name)
+    for theirs, ours in (("date", "timestamp"), (total[0] if total else "cpu power", "power")):
+        if ours not in sheet.cells and (found := among(sheet.cells.columns, [theirs])):
+            sheet.rename(found[0], ours)
+    for name in among(sheet.cells.columns, ["cpu utilization"]):
+        sheet.cells = sheet.cells.assign(cpu_usage=sheet.cells[name])
+    if "timestamp" in sheet.cells and not sheet.holds_numbers("timestamp"):
+        # It writes milliseconds without leading zeros: 7.45 is 45 ms past the seventh second.
+        times = sheet.cells["timestamp"].astype(str).str.strip()
+        times = times.str.replace(r"(:\d+)\.(\d)$", r"\1.0\2", regex=True)
+        times = times.str.replace(r"(:\d+)\.(\d\d)$", r"\1.0\2", regex=True)
+        sheet.cells = sheet.cells.assign(timestamp=times)
+    sheet.averaged = True
+    if "meter" not in sheet.cells:
+        sheet.cells = sheet.cells.assign(meter="powerjoular")

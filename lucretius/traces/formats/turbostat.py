@@ -1,0 +1,103 @@
+"""turbostat's output: for each interval a header, the machine's summary and a row for each CPU."""
+
+import logging
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from lucretius.errors import require
+from lucretius.traces.header import among
+from lucretius.traces.plain_text import whole
+from lucretius.traces.sheet import Sheet
+
+MARKS = ("PkgWatt", "Pkg_J", "Busy%", "Bzy_MHz", "Avg_MHz", "Time_Of_Day_Seconds")
+FEATURES = ("cpu_usage", "Busy%", "Avg_MHz", "Bzy_MHz", "IPC", "IRQ")
+_TOPOLOGY = ("Package", "Die", "Node", "Core", "CPU")
+_HEADER = re.compile(rf"^(?=[^,;\n]*$).*(?<!\S)({'|'.join(MARKS)})(?!\S)", re.MULTILINE | re.I)
+_DEFAULT_SECONDS = 5.0
+log = logging.getLogger(__name__)
+
+
+def wrote(head: str) -> bool:
+    started = head.startswith("turbostat version") and not re.search(r"Watt[,;]|[,;]\w+Watt", head)
+    return started or bool(_HEADER.search(head))
+
+
+def read(path: Path) -> Sheet:
+    """The summary rows. A CPU's own row lacks the columns of its core or package."""
+    lines, names, seconds = whole(path).split("\n"), list[str](), None
+    rows: dict[int, dict[str, str]] = {}
+    firsts, short, first = [], [], False
+    for number, line in enumerate(lines):
+        fields = [field.strip() for field in line.strip().split("\t" if "\t" in line else None)]
+        if elapsed := re.fullmatch(r"([\d.]+) sec", line.strip()):  # of a command that it ran
+            seconds = elapsed[1]
+        elif not re.match(r"[-\d]", line.strip()) and _HEADER.match(line):
+            names, first = fields, True
+        elif (
+            names
+            and re.search(r"\d", line)
+            and (len(fields) == len(names) or not line[0].isalpha())
+        ):
+            if len(fields) < len(names):
+                short.append(number)
+            else:
+                timed = {"duration": seconds} if seconds else {}
+                rows[number] = dict(zip(names, fields, strict=False)) | timed
+                firsts += [number] * first
+            first = False
+    cells = pd.DataFrame.from_dict(rows, orient="index", dtype=str)
+    sheet = Sheet(str(path), cells, "\t", lambda row: f"line {row + 1}")
+    require(rows, f"{path} has none of turbostat's statistics. Let it run for longer.")
+    has_cpus = any(number < max(rows) or len(short) > 1 for number in short)
+    if not among(names, _TOPOLOGY) and (has_cpus or _first_is_total(sheet, firsts)):
+        sheet.cells = cells.loc[firsts]
+    return sheet
+
+
+def recognises(sheet: Sheet) -> bool:
+    ours = among(sheet.cells.columns, ["power", "workload"])
+    unmapped = any(name not in sheet.own_names for name in ours)
+    return bool(among(map(sheet.own_name, sheet.cells.columns), MARKS[:3])) and not unmapped
+
+
+def convert(sheet: Sheet) -> None:
+    """Power is the packages' and their memory's. CorWatt and GFXWatt are parts of a package."""
+    for name in among(sheet.cells.columns, _TOPOLOGY)[:1]:
+        summary = sheet.text(name) == "-"
+        require(summary.any(), f"{sheet.name} lacks turbostat's summary rows. Keep those with -.")
+        sheet.cells = sheet.cells[summary]
+    for name in among(sheet.cells.columns, ["Time_Of_Day_Seconds"]):
+        if "timestamp" not in sheet.cells:
+            sheet.rename(name, "timestamp")
+    sheet.averaged = True
+    if "power" in sheet.cells:  # the user has chosen the columns
+        return
+    added: dict[str, pd.Series | str | float] = {}
+    for name in among(sheet.cells.columns, ["Busy%"]):
+        added["cpu_usage"] = sheet.numbers(name) / 100
+    for package, memory, unit in (("PkgWatt", "RAMWatt", "W"), ("Pkg_J", "RAM_J", "J")):
+        if among(sheet.cells.columns, [package]):
+            parts = {n: sheet.numbers(n) for n in among(sheet.cells.columns, [package, memory])}
+            parts = {name: values for name, values in parts.items() if values.any()} or parts
+            scope = "package+dram" if len(parts) > 1 else "package"
+            power = pd.DataFrame(parts).sum(axis=1, skipna=False)
+            added |= {"power": power, "meter": "turbostat", "scope": scope}
+            sheet.own_names["power"] = f"{'+'.join(parts)} [{unit}]"
+    if not {"timestamp", "duration"} & {*sheet.cells.columns}:
+        added["duration"] = _DEFAULT_SECONDS
+        log.warning(
+            "%s has no times, so a row is turbostat's default of 5 s unless read.interval=SECONDS "
+            "says otherwise. Record with --enable Time_Of_Day_Seconds.",
+            sheet.name,
+        )
+    sheet.cells = sheet.cells.drop(columns=among(sheet.cells.columns, ["Busy%"])).assign(**added)
+
+
+def _first_is_total(sheet: Sheet, firsts: list[int]) -> bool:
+    """With `--cpu package` no row is short, but the packages add up to the summary above them."""
+    for name in among(sheet.cells.columns, MARKS[:2]):
+        watts = sheet.numbers(name)
+        return bool(abs(2 * watts[firsts].sum() - watts.sum()) < 0.002 * watts.sum())
+    return False

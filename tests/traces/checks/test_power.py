@@ -1,0 +1,182 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from lucretius import LucretiusError
+from lucretius.traces import units
+from lucretius.traces.checks.gate import review
+from lucretius.traces.source import Iteration
+from lucretius.traces.table import training_rows
+from lucretius.training.collected import Collected
+
+
+@pytest.mark.parametrize(
+    ("name", "unit"),
+    [
+        ("scaph_host_power_microwatts", "uW"),
+        ("power.draw [W]", "W"),
+        ("POWER [MW]", "mW"),
+        ("powerMilliWatts", "mW"),
+        ("Leistung (µW)", "uW"),
+        ("active_kW", "kW"),
+        ("energy_uj_total", "uJ"),
+        ("kilowatt-hours", "kWh"),
+        ("PkgWatt", "W"),
+        ("Outlet 3", None),
+        ("j_node_power", None),
+    ],
+)
+def test_units_in_names(name, unit):
+    assert units.in_name(name, units.OF_POWER) == unit
+
+
+SPELT = {
+    "name": lambda t: t.assign(power=t["power"] * 1000).rename(columns={"power": "Power [mW]"}),
+    "cells": lambda t: t.assign(power=[f"{w} W" for w in t["power"]]),
+    "mixed cells": lambda t: t.assign(
+        power=[f"{w * 1000:.0f}mW" if w < 70 else f"{w / 1000:.6f} kW" for w in t["power"]]
+    ),
+    "decimal commas": lambda t: (
+        t.assign(power=[f"{w} W" for w in t["power"]])
+        .to_csv(sep=";", index=False)
+        .replace(".", ",")
+    ),
+}
+
+
+@pytest.mark.parametrize("spell", SPELT.values(), ids=SPELT)
+def test_a_unit_is_honoured(machine, read_files, spell):
+    assert_allclose(read_files(spell(machine()))["power"], machine()["power"])
+
+
+def test_a_unit_that_is_not_power(read_files):
+    with pytest.raises(LucretiusError, match="'230 V' is not power"):
+        read_files("power,cpu\n230 V,1\n")
+    with pytest.raises(LucretiusError, match=r"no read\.unit=hp"):
+        read_files("power,cpu\n230,1\n", unit="hp")
+
+
+@pytest.mark.parametrize("word", ["unavailable", "Unknown", "[N/A]", "-", "No Reading"])
+def test_words_for_no_reading(read_files, word):
+    assert read_files(f"power,cpu\n50,1\n{word},2\n")["power"].isna().tolist() == [False, True]
+
+
+@pytest.mark.parametrize("factor", [1e3, 1e6])
+def test_thousands_of_times_too_much(machine, read_files, remedy, factor):
+    wrong = machine().assign(power=lambda t: t["power"] * factor)
+    with pytest.raises(LucretiusError, match=r"t\.csv, column power.*much") as refusal:
+        read_files(wrong)
+    assert_allclose(read_files(wrong, **remedy(refusal.value))["power"], machine()["power"])
+    with pytest.raises(LucretiusError, match=f"multiply the column by {1 / factor:g}"):
+        training_rows(wrong)
+    assert_allclose(training_rows(read_files(wrong, unit="W"))["power"], wrong["power"])
+
+
+def test_a_thousand_times_too_little(machine, read_files, remedy, caplog):
+    wrong = machine().assign(power=lambda t: t["power"] / 1000)
+    training_rows(read_files(wrong))
+    (warning,) = caplog.messages
+    assert_allclose(read_files(wrong, **remedy(warning))["power"], machine()["power"])
+
+
+def test_a_unit_for_one_file_of_two(machine, read_files, caplog):
+    read_files(machine(), unit="mW")
+    assert "read.unit=FILE:mW" in caplog.text
+    assert_allclose(read_files(machine(), unit="other.csv:mW")["power"], machine()["power"])
+
+
+@pytest.mark.parametrize("in_log", [False, True])
+@pytest.mark.parametrize("joules", [1, 3600, 3.6e6, 1e-6])
+def test_a_counter_of_energy(machine, read_files, remedy, joules, in_log):
+    counter = machine().assign(power=lambda t: (5e4 + t["power"].cumsum()) / joules)
+    files = (
+        [counter.drop(columns="power"), counter[["timestamp", "power"]]] if in_log else [counter]
+    )
+    with pytest.raises(LucretiusError, match="column power only rises") as refusal:
+        read_files(*files)
+    watts = read_files(*files, **remedy(refusal.value))["power"]
+    assert_allclose(watts[1:], machine()["power"][1:], rtol=1e-6)
+
+
+def test_a_counter_that_wraps_or_is_coarse(machine, read_files):
+    joules = machine()["power"].cumsum()
+    watts = read_files(machine().assign(power=joules % 5000), unit="J")["power"]
+    assert watts.isna().sum() == 1 + joules.max() // 5000
+    assert_allclose(watts.dropna(), machine()["power"][watts.notna()])
+    watts = read_files(machine().assign(power=joules // 360 / 10), unit="Wh")["power"]
+    assert watts.mean() == pytest.approx(machine()["power"].mean(), rel=0.03)
+
+
+def test_power_that_rises_with_its_load_is_no_counter(caplog):
+    load = np.linspace(0, 1, 60)
+    assert len(training_rows(pd.DataFrame({"cpu_usage": load, "power": 10 + 200 * load}))) == 60
+    assert not caplog.text
+
+
+@pytest.mark.parametrize(("code", "count"), [(65535, 1), (65535, 150), (6553.5, 9), (4.29e6, 3)])
+def test_error_values_are_missing(machine, read_files, caplog, code, count):
+    spiked = machine()
+    spiked.loc[10 : 9 + count, "power"] = code
+    assert read_files(spiked)["power"].isna().sum() == count
+    assert f"column power: {count} readings are error values" in caplog.text
+    assert len(training_rows(spiked)) == 200 - count
+    joined = read_files(spiked.drop(columns="power"), spiked[["timestamp", "power"]])
+    assert joined["power"].max() < 110
+
+
+def test_only_error_values_or_two_units(machine):
+    with pytest.raises(LucretiusError, match="none is power"):
+        training_rows(machine().assign(power=65535))
+    with pytest.raises(LucretiusError, match="in one unit"):
+        training_rows(
+            machine().assign(power=lambda t: t["power"] * np.where(t.index > 150, 1e3, 1))
+        )
+
+
+@pytest.mark.parametrize(
+    ("rows", "watts", "warning"),
+    [
+        (slice(None), 80, "constant at 80 W"),
+        (slice(50, 129), 80, "stuck at 80 W for 80 rows"),
+        (slice(7, 7), 999, "1 readings are 999 W or more"),
+    ],
+)
+def test_unlikely_power_warns(machine, caplog, rows, watts, warning):
+    trace = machine()
+    trace.loc[rows, "power"] = watts
+    assert len(training_rows(trace)) == 200
+    assert warning in caplog.text
+
+
+@pytest.mark.parametrize("count", range(1, 6))
+def test_a_few_readings_from_a_plug(count, caplog):
+    readings = pd.DataFrame({"cpu_usage": [0, 0.25, 0.5, 0.75, 1], "power": [6, 18, 25, 31, 45]})
+    assert len(training_rows(readings[:count])) == count
+    assert not caplog.text
+
+
+class Live:
+    workloads = ("app",)
+
+    def __init__(self, trace):
+        self.left = trace.assign(workload="app", iteration=trace.index // 10, duration=1.0)
+
+    def run_iteration(self, workload):
+        rows, self.left = self.left[:10], self.left[10:]
+        return Iteration(rows, 10.0)
+
+
+def test_a_live_meter_passes_the_gate(machine, caplog):
+    source = Live(machine().assign(power=lambda t: t["power"] * 1000))
+    with pytest.raises(LucretiusError, match="The meter must give watts"):
+        Collected(source, 20).exhaust()
+    assert len(source.left) == 170
+    review(source.left)
+    assert "The meter must give watts" in caplog.text
+
+    stuck = machine().assign(power=[65535] + [80] * 199)
+    collected = Collected(Live(stuck), 20).exhaust()
+    collected.report_losses()
+    assert set(collected.rows["power"]) == {80}
+    assert caplog.text.count("constant at 80 W") == 1

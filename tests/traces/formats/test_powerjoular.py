@@ -1,0 +1,24 @@
+from numpy.testing import assert_allclose
+
+from lucretius.traces.table import feature_names
+
+MACHINE = """\
+Date,CPU Utilization,Total Power,CPU Power,GPU Power
+2025-6-5 9:3:7.95,0.25,50.0,45.0,5.0
+2025-6-5 9:3:8.100,0.50,60.0,55.0,5.0
+2025-6-5 9:3:9.105,0.75,70.0,65.0,5.0
+"""
+
+
+def test_the_machine_s_file_with_its_unpadded_milliseconds(read_files, caplog):
+    trace = read_files(MACHINE)
+    assert trace["power"].tolist() == [50, 60, 70]
+    assert_allclose(trace["timestamp"] % 60, [7.095, 8.1, 9.105], rtol=1e-6)
+    assert feature_names(trace) == ["cpu_usage"]
+    assert not caplog.text
+
+
+def test_a_process_s_file(read_files, caplog):
+    trace = read_files("Date,CPU Utilization,CPU Power\n2025-06-05 09:03:07,0.25,12.5\n")
+    assert trace["power"].tolist() == [12.5]
+    assert "one process's estimated share" in caplog.text
