@@ -6,8 +6,8 @@ WATTS = {"W": 1.0, "mW": 1e-3, "uW": 1e-6, "kW": 1e3}
 JOULES = {"J": 1.0, "mJ": 1e-3, "uJ": 1e-6, "kJ": 1e3, "Wh": 3600.0, "mWh": 3.6, "kWh": 3.6e6}
 SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 OF_POWER = WATTS | JOULES
-# What may follow a number in a cell.
-IN_CELLS = r"(?i:[muµμk]?(?:wh?|watts?|j|joules?|a|v)|%|[kmgt]i?b|[kmg]?hz|rpm|°? ?c|[mun]?s)"
+# What may follow a number in a cell. Times may not, since 30 ms would pass for 30 seconds.
+IN_CELLS = r"(?i:[muµμk]?(?:wh?|watts?|j|joules?|a|v)|%|[kmgt]i?b|[kmg]?hz|rpm|°? ?c)"
 _SHORT = {
     "milli": "m", "micro": "u", "µ": "u", "μ": "u", "kilo": "k", "nano": "n",
     "watts?": "w", "joules?": "j", "hours?": "h", "seconds?|secs?": "s",

@@ -9,7 +9,6 @@ import re
 import pandas as pd
 
 from lucretius.errors import LucretiusError
-from lucretius.traces import units
 from lucretius.traces.checks import clocks, features, meters, power, time
 from lucretius.traces.checks.origin import Origin
 from lucretius.traces.columns import LABELS, in_order, labelled
@@ -80,17 +79,12 @@ def typed(sheet: Sheet, origin: Origin) -> tuple[pd.DataFrame, bool]:
             columns[name] = sheet.text(name)
         elif name == "power":
             columns[name], joules = power.read_column(sheet, origin)
-        elif name == "duration" and cells.dtype.kind == "m":
-            columns[name] = cells.dt.total_seconds()
         elif name == "duration":
-            unit = units.in_name(_with_unit(sheet, name, sheet.own_name(name)), units.SECONDS)
-            columns[name] = sheet.numbers(name) * units.SECONDS[unit or "s"]
+            columns[name] = time.read_durations(sheet)
         elif name in LABELS or name in origin.features:
             columns[name] = sheet.numbers(name)
         elif sheet.holds_numbers(name):
-            labelled_name = _with_unit(sheet, name, name)
-            electrical = re.search(r"\[[muk]?(wh?|watts?|j|a)\]$", labelled_name.lower())
-            columns[labelled_name if electrical else name] = sheet.numbers(name)
+            columns[_with_unit(sheet, name)] = sheet.numbers(name)
         else:
             columns[name] = sheet.text(name) if sheet.separator else cells
     rows = pd.DataFrame(columns, sheet.cells.index, copy=False)
@@ -101,9 +95,9 @@ def typed(sheet: Sheet, origin: Origin) -> tuple[pd.DataFrame, bool]:
     return rows, joules
 
 
-def _with_unit(sheet: Sheet, column: str, name: str) -> str:
-    """The name, followed by the unit that the column's cells have, as in `draw [W]`."""
-    if sheet.cells[column].dtype.kind in "iuf":
+def _with_unit(sheet: Sheet, name: str) -> str:
+    """A column whose cells are a meter's, such as `47 W`, says so in its name: `draw [W]`."""
+    if sheet.cells[name].dtype.kind in "iuf" or features.is_watts(name):
         return name
-    unit = re.search(rf"\d\s*({units.IN_CELLS})$", "".join(sheet.examples(column)[:1]))
-    return f"{name} [{unit[1]}]" if unit and not name.endswith(f"[{unit[1]}]") else name
+    unit = re.search(r"(?i)\d\s*([muk]?(wh?|watts?|j|a))$", "".join(sheet.examples(name)[:1]))
+    return f"{name} [{unit[1]}]" if unit else name

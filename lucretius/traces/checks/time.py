@@ -51,6 +51,18 @@ def in_seconds(sheet: Sheet, origin: Origin) -> pd.Series:
     return numbers
 
 
+def read_durations(sheet: Sheet) -> pd.Series:
+    """The duration column in seconds, by the unit in its cells or its name."""
+    cells = sheet.cells["duration"]
+    if cells.dtype.kind == "m":
+        return cells.dt.total_seconds()
+    unit = units.in_name(sheet.own_name("duration"), units.SECONDS) or "s"
+    if in_cells := re.search(r"\d\s*([mun]?s)$", "".join(sheet.examples("duration")[:1])):
+        unit = in_cells[1]
+        sheet.cells = sheet.cells.assign(duration=cells.astype(str).str.removesuffix(unit))
+    return sheet.numbers("duration") / round(1 / units.SECONDS[unit])
+
+
 def epoch_unit(times: pd.Series) -> str | None:
     """The fraction of a second in which the times count from 1970, if they do."""
     last = times.max()
