@@ -9,6 +9,11 @@ defaults:
   - jdk@source_jdk: default
   - student: auto
   - meter: auto
-  - features: events
+  - features: default
   - workloads: bundled
   - _self_
+
+hydra:
+  callbacks:
+    private_sweep:
+      _target_: lucretius.commands.launchers.PrivateSweep

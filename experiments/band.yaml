@@ -5,3 +5,5 @@ settings:
   band: 0.01,0.02,0.03,0.04,0.05
   student: xgb
   baselines: false
+  refit: false
+  features: events

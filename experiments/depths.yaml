@@ -6,3 +6,5 @@ settings:
   student.depth: 3,5,10,15,25,50,75,100
   max_iter: 6
   baselines: false
+  refit: false
+  features: events

@@ -6,3 +6,5 @@ settings:
   gc: g1,parallel,serial,zgc
   student: xgb
   skip_same: true
+  refit: false
+  features: events

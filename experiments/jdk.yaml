@@ -6,3 +6,5 @@ settings:
   jdk: 17,25
   student: xgb
   skip_same: true
+  refit: false
+  features: events

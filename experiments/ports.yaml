@@ -5,3 +5,5 @@ settings:
   machine: ${data.sources},${data.destination}
   student: xgb
   skip_same: true
+  refit: false
+  features: events

@@ -5,3 +5,5 @@ settings:
   student: xgb
   skip_same: true
   baselines: false
+  refit: false
+  features: events

@@ -13,15 +13,14 @@ import pandas as pd
 
 from lucretius.commands.terminal import note
 from lucretius.models import families
-from lucretius.models.power_model import PowerModel
 from lucretius.traces.datasets import cloudsuite
 from lucretius.traces.replay import Recording, Replay
 from lucretius.training.algorithms import (
     Method,
-    minimal_training,
-    overtrained_model,
-    student_training,
+    quiet,
+    targeted_training,
 )
+from lucretius.training.baselines import NoCache, Teacher, trained_teacher
 from lucretius.training.collected import Collected
 from lucretius.training.metrics import energy_errors
 from lucretius.training.rules import Check, EvidenceRule, PaperRule
@@ -35,9 +34,9 @@ class RoundRobin(EvidenceRule):
         return lagging * AUTO.max_iter  # the budget ends it
 
 
-def port(teacher: PowerModel, to: Recording, method: Method) -> dict[str, float]:
+def port(teacher: Teacher, to: Recording, method: Method) -> dict[str, float]:
     pool, unseen = to.split(0.3, method.seed)
-    training = student_training(Replay(pool, method.seed), teacher, method)
+    training = targeted_training(Replay(pool, method.seed), teacher.model, teacher.targets, method)
     errors = energy_errors(unseen.rows, training.model.predict(unseen.rows))
     table = training.workloads.assign(error=errors).dropna(subset="error")
     return {
@@ -51,7 +50,7 @@ def port(teacher: PowerModel, to: Recording, method: Method) -> dict[str, float]
 
 
 def contenders(
-    paper: PowerModel, auto: PowerModel, to: Recording, seed: int
+    paper: Teacher, auto: Teacher, to: Recording, seed: int
 ) -> Iterator[tuple[str, dict[str, float]]]:
     yield "xgb, the paper's loop", (baseline := port(paper, to, replace(PAPER, seed=seed)))
     ours = replace(AUTO, seed=seed)
@@ -62,7 +61,7 @@ def contenders(
 
 
 def uneven(
-    auto: PowerModel, to: Recording, seed: int, pair: int
+    auto: Teacher, to: Recording, seed: int, pair: int
 ) -> Iterator[tuple[str, dict[str, float]]]:
     rows = to.rows
     shuffled = np.random.default_rng([seed, pair]).permutation(sorted(set(rows["workload"])))
@@ -83,7 +82,7 @@ def main() -> None:
     servers = {name: Recording.of(cloudsuite.load(name), 0) for name in cloudsuite.MACHINES}
     scratch = replace(PAPER, rule=PaperRule(growth=0.3))
     teachers = {
-        name: (minimal_training(own, scratch).model, overtrained_model(own, AUTO))
+        name: [trained_teacher(own, method, NoCache(), quiet) for method in (scratch, AUTO)]
         for name, own in servers.items()
     }
     results = []

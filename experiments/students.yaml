@@ -6,3 +6,5 @@ settings:
   teacher_family: xgb
   max_iter: 16
   baselines: false
+  refit: false
+  features: events

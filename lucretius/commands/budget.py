@@ -2,15 +2,17 @@
 
 from itertools import permutations
 
+import pandas as pd
+
 from lucretius.commands.recordings import CREDITS, from_file, recordings_of
 from lucretius.commands.settings.base import as_plain, out_folder
 from lucretius.commands.settings.training import BudgetSettings
-from lucretius.commands.terminal import note, say, show_table
+from lucretius.commands.terminal import progress_display, say, show_table
 from lucretius.errors import require
 from lucretius.reports.budget import budget_report
 from lucretius.traces.provenance import MEASURED, SIMULATED, Provenance
 from lucretius.traces.replay import Recording, kept_apart
-from lucretius.traces.table import feature_names
+from lucretius.traces.table import digest, feature_names
 from lucretius.tracking.runs import tracked
 from lucretius.tracking.store import open_store
 from lucretius.training.budgets import Budget, error_by_budget
@@ -32,12 +34,17 @@ def main(settings: BudgetSettings) -> None:
 
     with tracked(open_store(), f"budget: {name}", "budget") as run:
         run.log_settings(as_plain(settings))
-        trials = error_by_budget(pairs, budgets, settings.repeats, settings.seed, note)
+        sides = (side.rows for pair in pairs.values() for side in pair)
+        digests = pd.DataFrame({"digest": list(map(digest, sides))})
+        run.log_values({"data_digest": digest(digests)})
+        run.log_values({"route": name})
+        with progress_display() as progress:
+            trials = error_by_budget(pairs, budgets, settings.repeats, settings.seed, progress)
         report = budget_report(trials, Provenance(SIMULATED if simulated else MEASURED), credit)
         curves, *tables, _ = report.sections
-        run.describe(report.label, curves.text, tables[0].heading, table=tables[0].shown())
+        run.describe(report.label, *report.verdict, tables[0].heading, table=tables[0].shown())
         run.publish(report, out)
-        say(f"{report.label}\n{curves.text}")
+        say("\n".join([report.label, *report.opening(), "", curves.text]))
         for section in tables:
             say(f"\n{section.heading}")
             show_table(list(section.shown()), section.shown().to_numpy().tolist())

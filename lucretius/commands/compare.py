@@ -8,7 +8,7 @@ from lucretius.commands.recordings import CREDITS, from_file, recordings_of
 from lucretius.commands.settings.base import as_plain, out_folder
 from lucretius.commands.settings.data import ReadOptions
 from lucretius.commands.settings.training import CompareSettings
-from lucretius.commands.terminal import note, say, show_table
+from lucretius.commands.terminal import note, progress_display, say, show_table
 from lucretius.errors import require
 from lucretius.models import families
 from lucretius.reports.comparison import comparison_report
@@ -40,11 +40,15 @@ def main(settings: CompareSettings) -> None:
         run.log_settings(as_plain(settings) | {"families": names})
         for name, trace in traces.items():
             run.log_trace(trace, name, f"node {name}")
-        report = comparison_report(compare(traces, design, settings.max_rows, note), credit)
+        run.log_values({"route": ", ".join(traces)})
+        with progress_display() as progress:
+            result = compare(traces, design, settings.max_rows, progress)
+        report = comparison_report(result, credit)
         accuracy = report.sections[0]
-        run.describe(report.label, accuracy.text)
+        run.describe(report.label, *report.verdict)
         run.publish(report, out)
-        say(f"{report.label}\nOn test rows. RMSE is in watts; success N is the share within N%.\n")
+        say("\n".join([report.label, *report.opening(), ""]))
+        say("On test rows. RMSE is in watts; success N is the share within N%.\n")
         show_table(list(accuracy.shown()), accuracy.shown().to_numpy().tolist())
         say(f"\nReport: {out / 'report.html'}")
 

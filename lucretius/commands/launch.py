@@ -11,11 +11,17 @@ from omegaconf import DictConfig
 
 from lucretius.commands.compose import ROOT, parsed, prepare
 from lucretius.commands.help import command_help
+from lucretius.commands.rerun import with_rerun
+from lucretius.commands.settings.training import RunSettings
+from lucretius.commands.students import offer_students
 from lucretius.commands.terminal import say
 
 
 def launch(name: str, words: list[str]) -> int:
     """Run `commands/NAME.py` on the settings that `conf/NAME.yaml` and the words give."""
+    if name == "run":
+        words = with_rerun(words)
+        offer_students(words)
     call = prepare(name, words)
 
     def through_hydra(job: Callable[[DictConfig], None], flags: list[str]) -> None:
@@ -29,8 +35,14 @@ def launch(name: str, words: list[str]) -> int:
     if call.line.flags:
         through_hydra(lambda _: None, call.line.flags)
         return 0
+    varied = {
+        override.get_key_element(): list(map(str, override.sweep_string_iterator()))
+        for override in parsed(call.line)
+        if override.is_discrete_sweep()
+    }
+    if isinstance(call.settings, RunSettings) and not any("student." in key for key in varied):
+        call.settings.student_family()  # a wrong setting is refused before MLflow is imported
     if call.line.sweep:
-        varied = [o.get_key_element() for o in parsed(call.line) if o.is_sweep_override()]
         sweep = import_module("lucretius.commands.sweep")
         return int(sweep.main(call.settings, varied, lambda job: through_hydra(job, ["-m"])))
     module = call.name + "_" * iskeyword(call.name)

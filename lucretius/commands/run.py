@@ -9,37 +9,31 @@ from lucretius.commands.live import live_source, machine_name
 from lucretius.commands.recordings import CREDITS, from_file, recording
 from lucretius.commands.settings.base import as_plain, out_folder
 from lucretius.commands.settings.training import RunSettings
-from lucretius.commands.terminal import progress_display, say, show_table
+from lucretius.commands.terminal import note, progress_display, say, show_table
 from lucretius.errors import require
-from lucretius.models import families
-from lucretius.models.power_model import PowerModel
+from lucretius.models.from_hardware import from_hardware
 from lucretius.models.storage import require_replaceable
 from lucretius.reports.page import Report
-from lucretius.reports.port import missed_targets, port_report, summary
+from lucretius.reports.port import loop_summary, missed_targets, port_report, summary
 from lucretius.traces.provenance import UNKNOWN, Provenance
 from lucretius.traces.replay import Recording
 from lucretius.traces.writing import write_recording
 from lucretius.tracking.cache import StoreCache
+from lucretius.tracking.history import differences, logged
 from lucretius.tracking.ports import log_port
 from lucretius.tracking.runs import tracked
 from lucretius.tracking.store import open_store
 from lucretius.training.evaluation import Port
 from lucretius.training.porting import port
-from lucretius.training.sides import shared_features, sides_of, teacher_side
+from lucretius.training.sides import TeacherSide, shared_features, sides_of, teacher_side
 
-SIMULATED = (
-    "These watts are SIMULATED. For measured ones use data=cloudsuite, your own trace=, "
-    "or machine=local with a meter."
-)
 _PASSED_ON = """band max_iter budget stopping repeats warmup holdout live_holdout baselines
-scratch_growth seed teacher_family""".split()  # noqa: SIM905
+scratch_growth refit seed teacher_family""".split()  # noqa: SIM905
 
 
 def main(settings: RunSettings, sweep: str | None = None, job: str = "") -> None:
     """In a sweep, `sweep` is the parent run's id and `job` gives the settings that vary."""
-    params = dict(settings.student)
-    student = families.make(params.pop("name"), **params)
-    families.make(settings.teacher_family or "xgb")  # refused now, if at all
+    student = settings.student_family()
     source, destination = _sides(settings)
     title = _title(settings, source, destination)
     out = out_folder(settings.out, "run")
@@ -47,9 +41,14 @@ def main(settings: RunSettings, sweep: str | None = None, job: str = "") -> None
 
     with tracked(open_store(), job or title, "run", sweep) as run:
         run.log_settings(as_plain(settings))
+        run.log_values({"route": title.split(" · ")[0]})
         for role, side in {"source": source, "destination": destination}.items():
             if isinstance(side, Recording):
                 run.log_trace(side.rows, Provenance.of(side.rows).platform, role)
+            elif side:
+                run.log_teacher(side)
+        for difference in differences(run, logged(settings.rerun)) if settings.rerun else []:
+            note(f"note: {difference} The result may differ.")
         with progress_display(silent=bool(sweep)) as progress:
             options = {name: getattr(settings, name) for name in _PASSED_ON}
             cache = StoreCache(run, progress)
@@ -61,33 +60,30 @@ def main(settings: RunSettings, sweep: str | None = None, job: str = "") -> None
             else:
                 with live_source(settings, shared_features(source)) as live:
                     result = port_to(live)
-                    write_recording(result.trace, out / "trace.csv")
+                    write_recording(live.trace(), out / "trace.csv")
                 run.log_files([out / "trace.csv"], out)
                 run.log_trace(result.trace, result.model.provenance.platform, "destination")
         own_files = settings.trace and (settings.source_trace or not isinstance(source, Recording))
         credit = "" if own_files else CREDITS.get(settings.data.name, "")
-        report = port_report(title, result, credit)
+        report = port_report(title, result, credit, str(out / "model"), settings.live)
         uri = log_port(run, result, report, out, settings.register)
         if not sweep:
             show_port(result, report, out, None if run.failure else uri, credit)
 
 
 def show_port(result: Port, report: Report, out: Path, uri: str | None, credit: str = "") -> None:
-    places = [["Model", str(out / "model")], ["Report", str(out / "report.html")]]
-    tracking = [["MLflow", f"{uri}  (browse with `lucretius ui`)"]] if uri else []
-    say(f"{report.title}: {report.label}")
-    show_table([], [*map(list, summary(result)), *places, *tracking])
+    say("\n".join([f"{report.title}: {report.label}", *report.opening(), ""]))
+    places = [("Model", str(out / "model")), ("Report", str(out / "report.html"))]
+    tracking = [("MLflow", f"{uri}  (browse with `lucretius ui`)")] if uri else []
+    lines = [*summary(result), ("", ""), *loop_summary(result), ("", ""), *places, *tracking]
+    show_table([], [list(line) for line in lines])
     for line in missed_targets(result):
         say(line)
     if credit:
         say(f"Data: {credit}")
-    if Provenance.of(result.trace).simulated:
-        say(SIMULATED)
-    elif result.model.provenance.simulated:
-        say("The teacher's watts were SIMULATED, so this model is labelled so. Try source=none.")
 
 
-def _sides(settings: RunSettings) -> tuple[Recording | PowerModel | None, Recording | None]:
+def _sides(settings: RunSettings) -> tuple[TeacherSide, Recording | None]:
     """The teacher or its recording, and the destination's recording unless it is live."""
     source = _source(settings)
     if settings.live:
@@ -107,21 +103,21 @@ def _sides(settings: RunSettings) -> tuple[Recording | PowerModel | None, Record
     return sides.source, sides.destination
 
 
-def _source(settings: RunSettings) -> Recording | PowerModel | None:
+def _source(settings: RunSettings) -> TeacherSide:
     reading = replace(settings.read, meter_log=None)
     if settings.teacher:
         return teacher_side(load(settings.teacher), settings.warmup)
     if settings.source_trace:
         return Recording.of(from_file(settings.source_trace, reading), settings.warmup)
+    if settings.source.name == "hardware":
+        return from_hardware(**settings.hardware.given())
     if settings.source.name == "none":
         return None
     platform = (settings.source, settings.source_gc, settings.source_jdk)
     return Recording.of(recording(settings.data, *platform, reading), settings.warmup)
 
 
-def _title(
-    settings: RunSettings, source: Recording | PowerModel | None, destination: Recording | None
-) -> str:
+def _title(settings: RunSettings, source: TeacherSide, destination: Recording | None) -> str:
     """Such as `muA → muB · xgb · band 2%`. The GC and JDK are named where they change."""
     here = Provenance(machine=machine_name(settings.machine), gc=settings.gc.name)
     new = Provenance.of(destination.rows) if destination else here
@@ -133,6 +129,9 @@ def _title(
             for part in ("gc", "jdk")
             if getattr(old, part) == getattr(new, part) or getattr(new, part) == UNKNOWN
         }
-        route = " → ".join(replace(side, **same).platform for side in (old, new))
+        sides = [replace(side, **same).platform for side in (old, new)]
+        if not isinstance(source, Recording) and source.rung == "hardware":
+            sides[0] = "hardware"
+        route = " → ".join(sides)
     goal = f"{settings.budget:g} s" if settings.budget else f"band {100 * settings.band:g}%"
     return f"{route} · {settings.student['name']} · {goal}"

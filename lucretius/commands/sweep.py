@@ -1,6 +1,9 @@
 """`lucretius run -m`: one parent run, a child for each job, and a summary of them all."""
 
 import json
+import math
+import re
+import sys
 import traceback
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
@@ -8,18 +11,23 @@ from pathlib import Path
 
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
 from omegaconf import DictConfig
 
 from lucretius.commands import run
 from lucretius.commands.compose import typed
 from lucretius.commands.failures import EXPECTED, explain
+from lucretius.commands.launchers import tie_workers_to_this_process
 from lucretius.commands.settings.base import out_folder
 from lucretius.commands.settings.training import RunSettings
 from lucretius.commands.terminal import note, say, show_table
 from lucretius.files import write_text
 from lucretius.reports.sweep import Job, sweep_report
 from lucretius.tracking.runs import Run, tracked
-from lucretius.tracking.store import bury_dead_runs, open_store
+from lucretius.tracking.store import end_killed_runs, open_store
+
+LOGGED_JOBS = 8  # lines of progress, where they go to a pipe or a log
+_PRIVATE = re.compile(r"\b(command|args|options|flags|custom)\b")
 
 
 @dataclass(frozen=True)
@@ -31,13 +39,17 @@ class Worker:
 
     parent: str
     out: Path
-    varied: list[str]
+    varied: dict[str, list[str]]
+
+    @property
+    def jobs(self) -> int:
+        return math.prod(map(len, self.varied.values()))
 
     def __call__(self, config: DictConfig) -> None:
         hydra = HydraConfig.get()
         overrides = OverridesParser.create().parse_overrides(list(hydra.overrides.task))
         settings = {
-            key.rpartition("@")[2]: str(getattr(override.value(), "text", override.value()))
+            key.rpartition("@")[2]: self._shown(override)
             for override in overrides
             if (key := override.get_key_element()) in self.varied
         }
@@ -47,7 +59,8 @@ class Worker:
             chosen: RunSettings = typed(config, hydra)
             if chosen.skip_same and chosen.to_itself:
                 return
-            note(f"job {job.number}: {job.label}")
+            if sys.stderr.isatty() or job.number % math.ceil(self.jobs / LOGGED_JOBS) == 0:
+                note(f"job {job.number}: {job.label} ({job.number + 1} of {self.jobs})")
             write_text(record, json.dumps(asdict(job)))
             chosen.out = record.parent
             run.main(chosen, self.parent, job.label)
@@ -59,14 +72,24 @@ class Worker:
             job.failure = f"{type(error).__name__}: {error}"
         write_text(record, json.dumps(asdict(job)))
 
+    def _shown(self, override: Override) -> str:
+        """A value that could hold a secret goes by its place among the values given."""
+        key = override.get_key_element()
+        if _PRIVATE.search(key):
+            return f"#{self.varied[key].index(override.get_value_element_as_str()) + 1}"
+        return str(getattr(override.value(), "text", override.value()))
+
 
 def main(
-    first: RunSettings, varied: list[str], launch: Callable[[Callable[[DictConfig], None]], None]
+    first: RunSettings,
+    varied: dict[str, list[str]],
+    launch: Callable[[Callable[[DictConfig], None]], None],
 ) -> int:
     out = out_folder(first.out, first.study or "sweep")
     names = " × ".join(key.rpartition("@")[2] for key in varied)
     title = f"study: {first.study}" if first.study else f"sweep: {names or 'one job'}"
     with tracked(open_store(), title, "sweep") as parent:
+        tie_workers_to_this_process()
         worker = Worker(parent.id, out.resolve(), varied)
         try:
             launch(lambda config: worker(config))  # Hydra wants a function
@@ -74,7 +97,7 @@ def main(
             note(f"error: The launcher failed: {explain(error)}")
             parent.failed = True
         with parent.guarded():
-            bury_dead_runs(parent.store)
+            end_killed_runs(parent.store)
             parent.end_children()
         _summarise(parent, title, out)
     return int(parent.failed)
@@ -89,11 +112,11 @@ def _summarise(parent: Run, title: str, out: Path) -> None:
         parent.publish(report, out)
         ranking = report.sections[0]
         table = ranking.shown()
-        brief = table[[*table.loc[:, :"error"], "collection s"]]  # the page has little room
-        parent.describe(f"{report.label}. {ranking.text}", *failures, table=brief)
-        say(f"\n{title}: {report.label}")
+        brief = table[[*table.loc[:, :"against the best"]]]  # the page has little room
+        parent.describe(f"{report.label}.", *report.verdict, *failures, table=brief)
+        say("\n".join([f"{title}: {report.label}", *report.opening(), ""]))
         show_table(list(table), table.to_numpy().tolist())
-        say(f"{ranking.text}\nReport: {out / 'report.html'}")
+        say(f"Report: {out / 'report.html'}")
     else:
         parent.describe("No job finished.", *failures)
     for failure in failures:

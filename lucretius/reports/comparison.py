@@ -1,14 +1,22 @@
 """The report of `lucretius compare`."""
 
-from collections.abc import Iterator
+import shlex
+from collections.abc import Hashable, Iterator
 
 import pandas as pd
 
 from lucretius.reports import comparison_figures as figures
 from lucretius.reports.page import Report, Section
+from lucretius.reports.ranking import against_the_best
+from lucretius.reports.style import short
 from lucretius.traces.table import BLOCK_ROWS
 from lucretius.training.comparison.study import Comparison
 
+_TESTS: dict[Hashable, str] = {
+    "shuffled": "shuffled rows",
+    "later": "later rows of known workloads",
+    "unseen": "unseen workloads",
+}
 SHARES = ["mape", "success_1", "success_5", "success_10"]
 SCORES = ["rmse", *SHARES]
 COSTS = ["fit_seconds", "search_seconds", "microseconds_per_estimate"]
@@ -19,7 +27,35 @@ def comparison_report(result: Comparison, credit: str = "") -> Report:
     sections = [*_accuracy(result, label), *_usability(result, label), *_data(result, label)]
     if credit:
         sections.append(Section("credit", "Source of the data", credit))
-    return Report("Model families compared", label, sections, _metrics(result))
+    verdict, best = _verdict(result)
+    following = f"lucretius run source=none trace=YOUR_TRACE {shlex.quote(f'student={best}')}"
+    return Report("Model families compared", label, sections, _metrics(result), verdict, following)
+
+
+def _verdict(result: Comparison) -> tuple[list[str], str]:
+    """The opening lines, and the best family on the strictest split that the data allows."""
+    summary = _summary(result)
+    *easier, (split, scores) = summary.groupby("split", sort=False)
+    best = scores.iloc[0]
+    tested = result.workloads[result.workloads["split"] == split]
+    by_family = tested.groupby(["family", "node", "workload"])["rmse"].mean()
+    own = tested[tested["family"] == best["family"]].groupby("workload")["mape"].mean()
+    lines = [
+        f"On {_TESTS[split]}, the strictest test here, {best['family']} is best: "
+        f"{best['rmse']:.3g} W RMSE and {best['mape']:.1%} error per row. It is worst on "
+        f"{short(own.idxmax(), 60)}, at {own.max():.1%}."
+    ]
+    standing = against_the_best(by_family, best["family"])
+    if len(ties := standing.index[standing == "within noise"]):
+        lines.append(f"Its lead over {', '.join(ties)} is within noise.")
+    for name, others in easier:
+        first = others.iloc[0]
+        lines.append(f"On {_TESTS[name]}, {first['family']} is best, at {first['mape']:.1%}.")
+    if result.provenance.measured:
+        lines.append(f"Use {best['family']} unless you will only meet what you have recorded.")
+    else:
+        lines.append("These watts are SIMULATED, so choose no family for a real machine by them.")
+    return lines, best["family"]
 
 
 def _means(table: pd.DataFrame, *by: str) -> pd.DataFrame:

@@ -6,11 +6,12 @@ import json
 import math
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
 import jinja2
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -27,6 +28,7 @@ class Section:
     table: pd.DataFrame | None = None  # its index is not shown
     percent: Sequence[str] = ()  # the table's columns of fractions to show as percentages
     columns: Sequence[str] | None = None  # those that the page shows, if not all
+    headings: Mapping[str, str] = field(default_factory=dict)  # on the page, by column
 
     @classmethod
     def listing(cls, name: str, heading: str, lines: list[tuple[str, str]], text: str) -> Self:
@@ -37,7 +39,8 @@ class Section:
         table = pd.DataFrame() if self.table is None else self.table
         names = table.columns if self.columns is None else self.columns
         columns = {c: [cell(v, c in self.percent) for v in table[c]] for c in names}
-        return pd.DataFrame(columns).rename(columns=lambda name: str(name).replace("_", " "))
+        headings = {name: str(self.headings.get(name, name)).replace("_", " ") for name in names}
+        return pd.DataFrame(columns).rename(columns=headings)
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,8 @@ class Report:
     label: str  # where the watts came from
     sections: Sequence[Section]
     metrics: Mapping[str, float | str | None]  # flat, with `power_source`: this is result.json
+    verdict: Sequence[str] = ()  # the sentences that open the page, the main one first
+    next_command: str = ""
 
     def write(self, folder: Path) -> list[Path]:
         """Write result.json, report.html, figures/ and tables/, and return the files."""
@@ -68,18 +73,37 @@ class Report:
                     section.table if labelled else section.table.assign(**source), files[-1]
                 )
         pages = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True)
+        pages.globals |= {"width_class": _width_class, "longest_word": _longest_word}
         write_text(files[1], pages.get_template("page.html").render(report=self, images=images))
         return files
+
+    def opening(self) -> list[str]:
+        """The verdict and the next command, as lines of plain text."""
+        return [*self.verdict, *[f"Next: {self.next_command}"] * bool(self.next_command)]
 
 
 def cell(value: object, percent: bool = False) -> str:
     if _missing(value):
         return "–"
-    if isinstance(value, bool):
+    if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
     if isinstance(value, float):
         return f"{value:.2%}" if percent else f"{value:,.0f}" if value >= 999.5 else f"{value:.3g}"
     return str(value)
+
+
+def _width_class(table: pd.DataFrame) -> str:
+    """How wide a screen its columns need, by the characters that cannot be wrapped."""
+    needed = 0
+    for name, values in table.items():
+        widths = [min(len(value), 14) for value in values]
+        needed += max([min(_longest_word(str(name)), 14), *widths]) + 2
+    limits = {"narrow": 40, "medium": 78, "wide": 116}
+    return next((kind for kind, most in limits.items() if needed <= most), "huge")
+
+
+def _longest_word(text: str) -> int:
+    return max(map(len, text.split()), default=0)
 
 
 def _missing(value: object) -> bool:
@@ -92,5 +116,8 @@ def _png(figure: Figure) -> bytes:
     buffer = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the tables have the name in full
+        if layout := figure.get_layout_engine():  # once, where savefig would draw it all twice
+            layout.execute(figure)
+            figure.set_layout_engine(None)
         figure.savefig(buffer, dpi=110, metadata={"Software": None})
     return buffer.getvalue()

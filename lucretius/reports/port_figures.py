@@ -5,13 +5,36 @@ import math
 import numpy as np
 from matplotlib.figure import Figure
 
-from lucretius.reports.style import BLUE, GREEN, GREY, ORANGE, RED, log_scale, new_figure, short
+from lucretius.reports.style import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    PURPLE,
+    RED,
+    log_scale,
+    new_figure,
+    short,
+)
 from lucretius.training.evaluation import Port
 
 MOST_WORKLOADS = 60  # that a figure names; the tables have them all
 MOST_PANELS = 12
 MOST_POINTS = 400
 MOST_FEATURES = 15
+
+
+def model_errors(port: Port, label: str) -> Figure:
+    table = port.workloads.sort_values("delivered_error", na_position="first").tail(MOST_WORKLOADS)
+    figure, (axes,) = new_figure(label, height=1.4 + 0.25 * len(table))
+    y = np.arange(len(table))
+    axes.barh(y + 0.2, 100 * table["delivered_error"], 0.4, color=BLUE, label="held out")
+    if table["unseen_error"].notna().any():
+        axes.barh(y - 0.2, 100 * table["unseen_error"], 0.4, color=PURPLE, label="if unseen")
+    axes.set_yticks(y, map(short, table.index))
+    axes.set(xlabel="energy error (%)", xlim=(0, None))
+    figure.legend(loc="outside lower center", ncols=2)
+    return figure
 
 
 def errors(port: Port, label: str) -> Figure:
@@ -26,7 +49,7 @@ def errors(port: Port, label: str) -> Figure:
     )  # fmt: skip
     axes[0].plot(100 * table["target"], y, "k|", ms=11, label="target")
     axes[0].set_yticks(y, map(short, table.index))
-    axes[0].set(title="This model", xlabel="energy error (%)", xlim=(0, None))
+    axes[0].set(title="Where the loop stopped", xlabel="energy error (%)", xlim=(0, None))
     if taught:
         for offset, column, name, colour in [
             (0.2, "naive_error", "teacher as it is", GREY),
@@ -46,11 +69,11 @@ def power(port: Port, label: str) -> Figure | None:
     columns = min(3, len(workloads))
     rows = math.ceil(len(workloads) / columns)
     figure, axes = new_figure(label, rows, columns, height=1 + 1.6 * rows)
-    metered = port.training.model.provenance.power_source
+    metered = port.model.provenance.power_source
     for panel, (name, own) in zip(axes, workloads, strict=False):
         own = own.assign(time=own["duration"].cumsum()).iloc[:: math.ceil(len(own) / MOST_POINTS)]
         panel.plot(own["time"], own["power"], color=GREY, lw=1.4, label=metered)
-        panel.plot(own["time"], own["predicted"], color=BLUE, lw=0.8, label="predicted")
+        panel.plot(own["time"], own["predicted"], color=BLUE, lw=0.8, label="estimated")
         panel.set_title(short(name), fontsize=9)
     for panel in axes[len(workloads) :]:
         panel.set_visible(False)

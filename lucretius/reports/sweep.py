@@ -1,6 +1,7 @@
 """The report of a sweep, from the files that its jobs wrote."""
 
 import json
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,12 +9,15 @@ import pandas as pd
 
 from lucretius.reports import sweep_figures as figures
 from lucretius.reports.page import Report, Section
-from lucretius.traces.provenance import MEASURED, SIMULATED
+from lucretius.reports.ranking import against_the_best, sweep_verdict
+from lucretius.traces.provenance import MEASURED, Provenance, weakest
 from lucretius.traces.writing import FORMULA
 
 _HEADLINE = {
     "energy_error_median": "error",
     "loop_energy_error_median": "loop_error",
+    "delivered_energy_error_median": "delivered_error",
+    "unseen_energy_error_median": "unseen_error",
     "interval_mape": "row_error",
     "naive_energy_error_median": "naive_error",
     "scaled_energy_error_median": "scaled_error",
@@ -21,6 +25,7 @@ _HEADLINE = {
     "speedup": "speedup",
     "speedup_same_band": "same_band",
 }
+_IN_THE_FILE = ("row_error", "naive_error", "scaled_error")  # and not on the page
 _PERCENT = [name for name in _HEADLINE.values() if name.endswith("error")]
 
 
@@ -46,19 +51,34 @@ def sweep_report(title: str, jobs: list[Job], folder: Path) -> Report:
     workloads, shap = (_tables(folder, list(done), name) for name in ("workloads", "importances"))
     names = pd.Series({number: _name(job) for number, job in done.items()})
     headline = results[list(_HEADLINE)].astype(float).rename(columns=_HEADLINE)
-    ranking = settings.join(headline).sort_values("error", kind="stable")
-    best = done[ranking.index[0]]
-    source = SIMULATED if (results["power_source"] == SIMULATED).any() else MEASURED
-    label = "SIMULATED watts" if source == SIMULATED else "measured watts"
+    order = headline.sort_values("error", kind="stable").index
+    best = done[order[0]]
+    missed = results["workloads"] - results["workloads_met_held_out"]
+    leading = pd.DataFrame(
+        {
+            "route": results["route"],
+            "error": headline["error"],
+            "against_the_best": against_the_best(workloads["error"], best.number),
+            "targets_missed": missed.astype(int),
+        }
+    )
+    ranking = settings.join(leading).join(headline.drop(columns="error")).loc[order]
+    source = weakest(results["power_source"])
+    label = str(Provenance(source))
+    one_route = results["route"].nunique() == 1
+    columns = [name for name in ranking if name not in (*_IN_THE_FILE, *["route"] * one_route)]
 
     sections = [
         Section(
             "summary",
             "Ranking",
-            f"Lowest median energy error on held-out iterations: {best.label or 'the only job'}.",
-            figures.ranking(headline.loc[ranking.index], names, label),
+            "By median energy error on held-out iterations, of the model at which each job's loop "
+            "stopped. A job is worse if its errors are above the best's by a paired test over "
+            "workloads. A target is missed unless it was met both in the loop and held out.",
+            figures.ranking(headline.loc[order], names, label),
             ranking.rename_axis("job").reset_index(),
             _PERCENT,
+            ["job", *columns],
         ),
         Section(
             "errors",
@@ -92,9 +112,17 @@ def sweep_report(title: str, jobs: list[Job], folder: Path) -> Report:
         sections.insert(1, Section.listing("failures", "Failed jobs", failed, ""))
     metrics = {f"best_{name}": results.loc[best.number, name] for name in _HEADLINE}
     metrics |= {f"mean_{name}": results[name].astype(float).mean() for name in _HEADLINE}
+    for name in ("delivered_energy_error_median", "unseen_energy_error_median"):
+        metrics[name] = metrics[f"best_{name}"]  # for the columns of the runs table
     metrics |= {"best": best.label, "jobs": len(jobs), "failed_jobs": len(failed)}
     shown = [section for section in sections if section.figure or section.table is not None]
-    return Report(title, label, shown, metrics | {"power_source": source})
+    route = results["route"].iloc[0] if one_route else f"{results['route'].nunique()} routes"
+    metrics |= {"route": route, "power_source": source}
+    verdict = sweep_verdict(best.label, ranking, workloads.xs(best.number), source)
+    best_folder = shlex.quote(f"model={folder / str(best.number) / 'model'}")
+    use = f"lucretius predict {best_folder} trace=YOUR_TRACE out=watts.csv"
+    following = use if source == MEASURED else "lucretius calibrate"
+    return Report(title, label, shown, metrics, verdict, following)
 
 
 def _by_setting(settings: pd.DataFrame, headline: pd.DataFrame, label: str) -> list[Section]:

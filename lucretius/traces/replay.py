@@ -84,7 +84,10 @@ class Replay:
 
     def __init__(self, recording: Recording, seed: int) -> None:
         rng = np.random.default_rng(seed)
-        self._rows = recording.rows
+        # A loop cuts and joins these rows thousands of times. Pandas does so a block of columns at
+        # a time, and each column of its own text type is a block, so they are made into one.
+        text = recording.rows.select_dtypes("str").columns
+        self._rows = recording.rows.astype(dict.fromkeys(text, object)).copy()
         self._warmup = dict(recording.warmup_seconds)
         self._left: dict[str, list[np.ndarray]] = {}
         for (workload, _), positions in sorted(self._rows.groupby(ITERATION).indices.items()):

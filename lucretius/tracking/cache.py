@@ -4,20 +4,16 @@ import hashlib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from functools import cache
-from pathlib import Path
 from typing import TypeVar
 
 import mlflow
-import numpy
 import pandas as pd
-import sklearn
-import xgboost
 
 from lucretius.errors import LucretiusError
 from lucretius.tracking.models import load_logged, log_model
 from lucretius.tracking.runs import Run, tracked
 from lucretius.tracking.store import open_store
+from lucretius.tracking.versions import versions
 from lucretius.training.baselines import Baseline, Key, Teacher
 
 T = TypeVar("T")
@@ -48,7 +44,7 @@ class StoreCache:
         load: Callable[[str], T],
     ) -> T:
         user = self.user
-        digest = hashlib.sha256(repr([_code(), kind, key.inputs]).encode()).hexdigest()[:24]
+        digest = hashlib.sha256(repr([versions(), kind, key.inputs]).encode()).hexdigest()[:24]
         with user.store.lock(digest):
             if found := _find(user, digest, load):
                 user.link(key.role, found[1])
@@ -58,7 +54,8 @@ class StoreCache:
             with user.guarded():
                 with tracked(open_store(shared=True), f"{kind}: {key.name}", kind) as run:
                     run.log_settings(key.inputs)
-                    run.log_values({"key": digest, "power_source": key.inputs["power_source"]})
+                    labels = {"key": digest, "route": key.name.split(" · ")[0]}
+                    run.log_values(labels | {"power_source": key.inputs["power_source"]})
                     run.describe(
                         f"Shared by every run with the same data and settings: {key.name}."
                     )
@@ -96,17 +93,6 @@ def _error_metrics(errors: Mapping[str, float]) -> dict[str, float]:
         "energy_error_mean": values.mean(),
         "workloads": len(values),
     }
-
-
-@cache
-def _code() -> list[str | bytes]:
-    """What trains: a result is not reused after a family is edited or a library upgraded."""
-    package = Path(__file__).parents[1]
-    files = sorted(
-        file for part in ("models", "training") for file in package.glob(f"{part}/**/*.py")
-    )
-    libraries = (numpy, sklearn, xgboost)
-    return [file.read_bytes() for file in files] + [library.__version__ for library in libraries]
 
 
 def _find(

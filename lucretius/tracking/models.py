@@ -1,23 +1,29 @@
 """Power models as MLflow models."""
 
-import os
-from importlib.metadata import version
+import warnings
+from collections.abc import Sequence
+from importlib.metadata import packages_distributions, version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import mlflow
+from mlflow.types.schema import AnyType, ColSpec, Schema
 
-from lucretius.errors import LucretiusError, require
+from lucretius.errors import LucretiusError
 from lucretius.models.power_model import PowerModel
 from lucretius.tracking import flavor
-from lucretius.tracking.runs import Run
-from lucretius.tracking.store import explain, open_store, tracking_uri
+from lucretius.tracking.runs import Run, description
+from lucretius.tracking.store import explain, use_existing_store
 
 # Naming them saves MLflow seconds of inference. Lucretius itself is installed from its source.
 _REQUIREMENTS = ("numpy", "pandas", "scikit-learn")
+# Given an example, MLflow would load each model back and call it, which takes seconds.
+warnings.filterwarnings("ignore", ".*An input example was not provided")
 
 
-def log_model(run: Run, model: PowerModel, register: str | None = None) -> str | None:
+def log_model(
+    run: Run, model: PowerModel, register: str | None = None, about: Sequence[str] = ()
+) -> str | None:
     """Log it as `runs:/ID/model`. Returns the URI of its new version, if it is registered."""
     with run.guarded(), TemporaryDirectory() as scratch:
         if run.failure:
@@ -35,25 +41,41 @@ def log_model(run: Run, model: PowerModel, register: str | None = None) -> str |
             metadata=labels,
             loader_module=flavor.__name__,
             data_path=str(Path(scratch, "model")),
-            pip_requirements=[f"{name}=={version(name)}" for name in _REQUIREMENTS],
+            signature=_signature(model),
+            pip_requirements=[f"{name}=={version(name)}" for name in _requirements(model)],
         )
         if register:
             made = mlflow.register_model(logged.model_uri, register, tags=labels)
             run.client.set_registered_model_alias(register, "newest", made.version)
-            return f"models:/{register}/{made.version}"
+            uri, newest = f"models:/{register}/{made.version}", f"models:/{register}@newest"
+            about = [*(about or [f"{model.provenance}."]), "It estimates watts for each row."]
+            run.client.update_model_version(register, made.version, description(about, uri))
+            run.client.update_registered_model(register, description(about, newest))
+            return uri
     return None
+
+
+def _signature(model: PowerModel) -> mlflow.models.ModelSignature:
+    """MLflow refuses whole numbers in a `double` column, and drops the columns that are unnamed."""
+    columns = [ColSpec(AnyType(), name) for name in model.features]
+    times = ColSpec(AnyType(), "timestamp", required=False)
+    return mlflow.models.ModelSignature(
+        Schema([*columns, times]), Schema([ColSpec("double", "watts")])
+    )
+
+
+def _requirements(model: PowerModel | None) -> list[str]:
+    """With the installed packages from which its families come."""
+    if model is None:
+        return list(_REQUIREMENTS)
+    package = type(model.student).__module__.partition(".")[0]
+    outside = [] if package == "lucretius" else packages_distributions().get(package, [])
+    return list(dict.fromkeys([*_requirements(model.teacher), *outside]))
 
 
 def load_logged(uri: str) -> PowerModel:
     """Only the model's data is read: nothing that its MLmodel file names is imported."""
-    database = tracking_uri().removeprefix("sqlite:///")
-    require(
-        database == tracking_uri() or Path(database).exists(),
-        f"There is no MLflow store here for {uri}. Set MLFLOW_TRACKING_URI, or change folder.",
-    )
-    if database != tracking_uri() and os.access(Path(database).parent, os.W_OK):
-        open_store()  # which mends a store that was moved
-    mlflow.set_tracking_uri(tracking_uri())
+    use_existing_store(uri)
     with TemporaryDirectory() as scratch:
         try:
             folder = Path(mlflow.artifacts.download_artifacts(uri, dst_path=scratch))

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from lucretius.reports.page import Report
-from lucretius.reports.port import missed_targets, summary
+from lucretius.reports.port import missed_targets
 from lucretius.tracking.models import log_model
 from lucretius.tracking.runs import Run
 from lucretius.training.evaluation import Port
@@ -26,6 +26,7 @@ def log_port(run: Run, port: Port, report: Report, out: Path, register: str | No
     )
     run.log_values({f"stage/{name}_seconds": time for name, time in port.stage_seconds.items()})
     run.call("log_table", port.workloads.reset_index(), "tables/workloads.json")
-    results = [f"{name}: {value}" for name, value in summary(port)[:4]]
-    run.describe(f"{report.title}. {report.label}.", " · ".join(results), *missed_targets(port))
-    return log_model(run, port.model, register) or f"runs:/{run.id}/model"
+    about = [f"{report.title}. {report.label}.", *report.verdict]
+    uri = log_model(run, port.model, register, about) or f"runs:/{run.id}/model"
+    run.describe(*about, *missed_targets(port), uri=uri)
+    return uri

@@ -12,10 +12,12 @@ import pandas as pd
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunInfo, RunTag
 
 from lucretius.errors import LucretiusError
+from lucretius.models.power_model import PowerModel
 from lucretius.reports.page import Report
-from lucretius.traces.provenance import SIMULATED
+from lucretius.traces.provenance import SIMULATED, UNCALIBRATED
 from lucretius.traces.table import digest
 from lucretius.tracking.store import Store, explain
+from lucretius.tracking.versions import model_digest, versions
 
 PARENT = "mlflow.parentRunId"
 
@@ -58,18 +60,22 @@ class Run:
         self.call("log_inputs", [DatasetInput(dataset, [InputTag("mlflow.data.context", role)])])
         self.log_values({f"{role}_digest": fingerprint})
 
+    def log_teacher(self, teacher: PowerModel) -> None:
+        """A URI such as `models:/NAME@newest` may stand for another model tomorrow."""
+        self.log_values({"teacher_digest": model_digest(teacher)})
+
     def log_values(self, values: Mapping[str, float | str | None]) -> None:
         """Numbers become metrics, and text becomes tags."""
         tags = [RunTag(_key(k), v[:5000]) for k, v in values.items() if isinstance(v, str)]
         self.call("log_batch", metrics=_metrics(values, 0), tags=tags)
 
-    def log_curves(self, steps: Iterable[Mapping[str, float]]) -> None:
+    def log_curves(self, steps: Iterable[Mapping[str, float | None]]) -> None:
         points = [m for step, values in enumerate(steps, 1) for m in _metrics(values, step)]
         self.call("log_batch", metrics=points)
 
-    def describe(self, *lines: str, table: pd.DataFrame | None = None) -> None:
-        """Set the description that heads the run's page."""
-        plain = [_escaped(line) for line in lines]
+    def describe(self, *lines: str, table: pd.DataFrame | None = None, uri: str = "") -> None:
+        """Set the description that heads the run's page. `uri` is its model's."""
+        plain = [description(lines, uri)]
         if table is not None:
             rows = [list(table), ["---"] * table.shape[1], *table.head(25).to_numpy()]
             plain.append("\n".join(f"| {' | '.join(map(_escaped, row))} |" for row in rows))
@@ -96,14 +102,16 @@ class Run:
         files = report.write(out)
         self.log_values(report.metrics)
         self.log_files(files, out)
-        if report.metrics["power_source"] == SIMULATED and SIMULATED not in self.name.lower():
-            self.call("update_run", name=f"{self.name} · {SIMULATED}")
+        source = str(report.metrics["power_source"])
+        if source in (SIMULATED, UNCALIBRATED) and source not in self.name.lower():
+            self.call("update_run", name=f"{self.name} · {source}")
 
 
 @contextmanager
 def tracked(store: Store, name: str, kind: str, parent: str | None = None) -> Iterator[Run]:
     """A run that ends FINISHED, FAILED or KILLED, as the block does."""
-    run = Run(store, name[:230], {"kind": kind} | ({PARENT: parent} if parent else {}))
+    tags = {"kind": kind} | {f"version.{name}": text for name, text in versions().items()}
+    run = Run(store, name[:230], tags | ({PARENT: parent} if parent else {}))
     if run.failure:
         raise LucretiusError(f"Cannot start: {run.failure}. Mend it and run again.")
     lock = store.lock(f"run-{run.id}")
@@ -122,6 +130,12 @@ def tracked(store: Store, name: str, kind: str, parent: str | None = None) -> It
                 Path(lock.lock_file).unlink(missing_ok=True)
     if run.failure:
         raise LucretiusError(f"The results are on disk, but are not tracked: {run.failure}.")
+
+
+def description(lines: Iterable[str], uri: str = "") -> str:
+    """Paragraphs as MLflow's Markdown, after a model's URI to copy."""
+    to_copy = [f"Model: <code>{_escaped(uri)}</code>"] if uri else []
+    return "\n\n".join([*to_copy, *map(_escaped, lines)])
 
 
 def _escaped(text: str) -> str:

@@ -6,16 +6,23 @@ import sqlite3
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote, urlencode
 
 import mlflow
 from filelock import FileLock, Timeout
 from mlflow.exceptions import MlflowException
 from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
-from lucretius.errors import LucretiusError
+from lucretius.errors import LucretiusError, require
 from lucretius.files import replacing, write_text
 
 SQLITE = "sqlite:///"
+_COLUMNS = (
+    "tags.`route`",
+    "tags.`power_source`",
+    "metrics.`delivered_energy_error_median`",
+    "metrics.`unseen_energy_error_median`",
+)
 _ABSOLUTE_PATHS = {
     "experiments": "artifact_location",
     "runs": "artifact_uri",
@@ -40,7 +47,8 @@ def tracking_uri() -> str:
 
 def runs_page(experiment_id: str) -> str:
     """The address of the runs table. Without the query, the UI opens on an empty GenAI page."""
-    return f"#/experiments/{experiment_id}/runs?workflowType=machine_learning"
+    view = {"workflowType": "machine_learning", "selectedColumns": ",".join(_COLUMNS)}
+    return f"#/experiments/{experiment_id}/runs?{urlencode(view, safe=',', quote_via=quote)}"
 
 
 def explain(error: Exception) -> str:
@@ -67,14 +75,27 @@ def open_store(shared: bool = False) -> Store:
             mlflow.set_tracking_uri(uri)
             client = mlflow.MlflowClient(uri)
             store = Store(client, _experiment(client, name, folder if database else None), folder)
-            bury_dead_runs(store)
+            end_killed_runs(store)
         except Exception as error:  # the drivers under MLflow share no base class
             remedy = "Mend it, or set MLFLOW_TRACKING_URI to another store."
             raise LucretiusError(f"Cannot start: {explain(error)}. {remedy}") from error
     return store
 
 
-def bury_dead_runs(store: Store) -> None:
+def use_existing_store(wanted: str) -> None:
+    """Point MLflow at the store, for reading. None is created, and a read-only one will do."""
+    uri = tracking_uri()
+    database = Path(uri.removeprefix(SQLITE)) if uri.startswith(SQLITE) else None
+    require(
+        not database or database.exists(),
+        f"There is no MLflow store here for {wanted}. Set MLFLOW_TRACKING_URI, or change folder.",
+    )
+    if database and os.access(database.parent, os.W_OK):
+        open_store()  # which mends a store that was moved
+    mlflow.set_tracking_uri(uri)
+
+
+def end_killed_runs(store: Store) -> None:
     """A live run holds its lock, so a lock that can be taken belongs to one that was killed."""
     for file in (store.folder / "locks").glob("run-*.lock"):
         run_id = file.stem.removeprefix("run-")

@@ -47,6 +47,11 @@ class Training:
     rounds: list[Round]
     fit_seconds: float  # of CPU, so that other load on the machine does not count
 
+    @property
+    def loop_errors(self) -> dict[str, float]:
+        """What the loop saw when it stopped. A teacher's are the targets of the paper's port."""
+        return _errors(self.workloads["loop_error"])
+
 
 OnRound = Callable[[Round], None]
 
@@ -64,7 +69,8 @@ def targeted_training(
 ) -> Training:
     """Algorithm 2: run each workload until its error is within the band of its entry in `errors`.
 
-    A workload with no entry gets the median of the others.
+    With a teacher and its errors, this is Algorithm 5. A workload with no entry gets the median of
+    the others.
     """
     usual = median(errors.values() or [0.0])
     targets = pd.Series({name: errors.get(name, usual) + method.band for name in source.workloads})
@@ -87,7 +93,7 @@ def targeted_training(
             break
     collected.report_losses()
     with fitting:
-        model = _deliver(teacher, rows, check, method)
+        model = _final_model(teacher, rows, check, method)
     table = _outcomes(collected, seen, targets, met)
     return Training(model, rows, table, rounds, fitting.seconds)
 
@@ -102,20 +108,13 @@ def minimal_training(recording: Recording, method: Method, on_round: OnRound = q
     """Algorithm 4: from scratch to Algorithm 3's errors, with no band."""
     _, check = overtraining(Replay(recording, method.seed), method)
     source, exact = Replay(recording, method.seed), replace(method, band=0.0, budget=None)
-    return targeted_training(source, None, _errors(check), exact, on_round)
+    return targeted_training(source, None, _errors(check.table["error"]), exact, on_round)
 
 
-def student_training(
-    source: Source, teacher: PowerModel | None, method: Method, on_round: OnRound = quiet
-) -> Training:
-    """Algorithm 5: port the teacher, with its errors as targets. With none, the band alone is."""
-    return targeted_training(source, teacher, teacher.errors if teacher else {}, method, on_round)
-
-
-def overtrained_model(recording: Recording, method: Method) -> PowerModel:
-    """Algorithm 3's model: the teacher where no bound could ever meet a band of 0."""
+def overtrained_model(recording: Recording, method: Method) -> tuple[PowerModel, dict[str, float]]:
+    """Algorithm 3's model and errors: the teacher where no bound could ever meet a band of 0."""
     rows, check = overtraining(Replay(recording, method.seed), method)
-    return _deliver(None, rows, check, method)
+    return _final_model(None, rows, check, method), _errors(check.table["error"])
 
 
 def _collect_more(collected: Collected, met: pd.Series, check: Check, method: Method) -> bool:
@@ -126,20 +125,18 @@ def _collect_more(collected: Collected, met: pd.Series, check: Check, method: Me
     return False
 
 
-def _deliver(
+def _final_model(
     teacher: PowerModel | None, rows: pd.DataFrame, check: Check, method: Method
 ) -> PowerModel:
     if check.model:
-        model = check.model
-    elif method.calibrate:
-        model, _ = validated(teacher, rows, method.family)
-    else:
-        model = fit(teacher, rows, method.family)
-    return replace(model, errors=_errors(check))
+        return check.model
+    if method.calibrate:
+        return validated(teacher, rows, method.family)[0]
+    return fit(teacher, rows, method.family)
 
 
-def _errors(check: Check) -> dict[str, float]:
-    return {name: float(error) for name, error in check.table["error"].dropna().items()}
+def _errors(errors: pd.Series) -> dict[str, float]:
+    return {str(name): float(error) for name, error in errors.dropna().items()}
 
 
 def _outcomes(

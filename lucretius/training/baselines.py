@@ -3,12 +3,16 @@
 Many ports need the same ones, so each is asked of a cache, under all that it depends on.
 """
 
+import hashlib
+import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Protocol, Self
 
 import pandas as pd
 
+from lucretius.models.family import Family
 from lucretius.models.power_model import PowerModel
 from lucretius.traces.provenance import Provenance
 from lucretius.traces.replay import Recording, Replay
@@ -82,10 +86,9 @@ def trained_teacher(source: Recording, method: Method, cache: Cache, on_round: O
 
     def train() -> Teacher:
         if isinstance(method.rule, PaperRule):
-            model = minimal_training(source, method, on_round).model
-        else:
-            model = overtrained_model(source, method)
-        return Teacher(model, model.errors)
+            training = minimal_training(source, method, on_round)
+            return Teacher(training.model, training.loop_errors)
+        return Teacher(*overtrained_model(source, method))
 
     return cache.teacher(_key("teacher", source, method), train)
 
@@ -126,9 +129,16 @@ def _key(role: str, recording: Recording, method: Method, **more: str) -> Key:
     inputs = {name: str(value) for name, value in vars(method).items()} | more
     inputs |= {
         "family": f"{method.family.name} {method.family.get_params()}",
+        "family_code": _source_digest(method.family),
         "digest": digest(recording.rows),
         "warmup_seconds": str(sum(recording.warmup_seconds.values())),
         "power_source": provenance.power_source,
     }
     label = " · simulated" if provenance.simulated else ""
     return Key(role, f"{provenance.platform} · {method.family.name}{label}", inputs)
+
+
+def _source_digest(family: Family) -> str:
+    """A family from outside may be edited between two runs, with no change of version."""
+    file = getattr(inspect.getmodule(type(family)), "__file__", None)
+    return hashlib.sha256(Path(file).read_bytes()).hexdigest()[:16] if file else ""

@@ -43,13 +43,13 @@ def error_by_budget(
     budgets: Sequence[Budget],
     repeats: int,
     seed: int,
-    progress: Callable[[str], None],
+    progress: Callable[[str, str], None],
 ) -> pd.DataFrame:
     """A row for each pair, repeat, budget and contender, tested on one held-out half."""
     taught: dict[str, dict[str, PowerModel]] = {}
     results = []
     for place, (pair, (source, destination)) in enumerate(pairs.items()):
-        progress(f"{place + 1} of {len(pairs)}: {pair}")
+        progress("budgets", f"pair {place + 1} of {len(pairs)}, {pair}")
         if (key := digest(source.rows)) not in taught:
             taught[key] = {
                 name: validated(None, source.rows, families.make(name, seed=seed))[0]
@@ -71,11 +71,14 @@ def _trials(
         for contender, (name, ported) in CONTENDERS.items():
             model = fit(teachers[name] if ported else None, rows, families.make(name, seed=seed))
             watts = model.predict(unseen.rows)
+            errors = energy_errors(unseen.rows, watts)
             yield {
                 "budget": str(budget),
                 "contender": contender,
                 "rows": len(rows),
                 "seconds": collected.seconds,
                 "row_error": row_errors(unseen.rows, watts).mean(),
-                "energy_error": energy_errors(unseen.rows, watts).mean(),
+                "energy_error": errors.mean(),
+                "worst_workload": errors.idxmax(),
+                "worst_energy_error": errors.max(),
             }

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from lucretius.errors import require
+from lucretius.models.curve import LoadCurve
 from lucretius.models.power_model import PowerModel, require_features
 from lucretius.models.storage import MAX_CHAIN
 from lucretius.traces.reading import read_trace
@@ -15,11 +16,12 @@ from lucretius.traces.source import Source
 from lucretius.traces.table import as_frame, feature_names
 
 Recorded = pd.DataFrame | str | Path | Recording
+TeacherSide = Recording | PowerModel | None  # a teacher, its recording, or neither
 
 
 @dataclass(frozen=True)
 class Sides:
-    source: Recording | PowerModel | None
+    source: TeacherSide
     destination: Recording | Source
 
 
@@ -33,14 +35,14 @@ def sides_of(
     if not isinstance(destination, Recording):
         trace, features = _trace(destination), shared_features(old)
         destination = Recording.of(with_features(trace, features) if features else trace, warmup)
+    if isinstance(old, PowerModel):
+        require_features(destination.rows, old.features)
     if isinstance(old, Recording):
         return Sides(*kept_apart(old, destination))
     return Sides(old, destination)
 
 
-def teacher_side(
-    source: Recorded | PowerModel | None, warmup: int
-) -> Recording | PowerModel | None:
+def teacher_side(source: Recorded | PowerModel | None, warmup: int) -> TeacherSide:
     """A teacher that has room for a student, or the recording from which one will learn."""
     if isinstance(source, str | Path) and Path(source).is_dir():
         source = PowerModel.load(source)
@@ -55,11 +57,11 @@ def teacher_side(
     return Recording.of(_trace(source), warmup)
 
 
-def shared_features(source: Recording | PowerModel | None) -> Sequence[str] | None:
-    """The features to which the teacher holds its student, if any."""
+def shared_features(source: TeacherSide) -> Sequence[str] | None:
+    """The features to which the teacher holds its student. A load curve holds it to none."""
     if isinstance(source, Recording):
         return feature_names(source.rows)
-    return source.features if source else None
+    return source.features if source and not isinstance(source.student, LoadCurve) else None
 
 
 def with_features(trace: pd.DataFrame, features: Sequence[str]) -> pd.DataFrame:

@@ -16,3 +16,4 @@ def test_error_falls_with_data_and_a_good_teacher_covers_unseen_workloads(
     assert result["1x1/auto_ported/row_error"] < result["1x1/xgb_alone/row_error"]
     assert result["power_source"] == "simulated"
     assert "SIMULATED" in done.stdout
+    assert f"{result['allx6/auto_ported/row_error']:.1%} per row" in done.stdout.splitlines()[1]

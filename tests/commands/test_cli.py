@@ -1,17 +1,19 @@
 """Words and YAML in, settings or one line out. Nothing here reaches a command's own work."""
 
+import re
 import shutil
 import subprocess
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, is_dataclass
 
 import pytest
 import yaml
 
 from lucretius.commands.cli import main
 from lucretius.commands.compose import ROOT, prepare
+from lucretius.commands.launch import launch
 from lucretius.commands.settings import COMMANDS
-from lucretius.commands.settings.base import as_plain
+from lucretius.commands.settings.base import as_plain, walk
 
 
 @pytest.fixture(autouse=True)
@@ -47,11 +49,20 @@ def refusal(capsys, tmp_path):
         ("run --band=0.02", "key=value"),
         ("run max_iter=0", "out of range"),
         ("run max_iter=1.5", "max_iter"),
-        ("run machine=muZ", "Choose local, muA"),
-        ("run source=muZ", "Choose local, muA"),
+        ("run machine=muZ", "local, muA"),
+        ("run source=muZ", "local, muA"),
         ("run gc=cms", "g1, parallel, serial, zgc"),
         ("run student=svm", "gmdh"),
         ("run student.depht=3 student=xgb", "depht"),
+        ("run student=xgb student.trees=-1", "trees"),
+        ("run -m student=xgb student.trees=-1 band=0.01,0.02", "trees"),
+        ("run teacher_family=svm", "no model family"),
+        ("run student=absent.module:Mine", "Cannot import"),
+        ("run rerun=runs:/latest", "names no run"),
+        ("run hardware.sockets=2", "Add source=hardware"),
+        ("run source=hardware", "hardware.cpu="),
+        ("run machine=hardware", "nothing to model"),
+        ("run pid=1", "Add machine=local"),
         ("run trace=absent.csv", "does not exist"),
         ("run teacher=absent", "does not exist"),
         ("run stopping=never", "paper or evidence"),
@@ -79,15 +90,26 @@ def test_a_mistake_is_answered_before_anything_heavy_is_imported():
 
 
 @pytest.mark.parametrize("command", COMMANDS)
-def test_every_command_lists_its_settings(command, lucretius_cli, tmp_path):
-    assert f"Usage: lucretius {command}" in lucretius_cli(tmp_path, command, "--help").stdout
+def test_every_command_lists_its_settings(command, capsys):
+    assert launch(command, ["--help"]) == 0
+    shown = capsys.readouterr().out
+    named = {line.split()[0] for line in shown.splitlines() if re.match(r"  \w", line)}
+
+    assert f"Usage: lucretius {command}" in shown
+    assert " ".join(shown.split()).count("Example:") >= len(named)
+    for name, declared, _ in walk(COMMANDS[command]):
+        assert name in named or name == "command" or is_dataclass(declared.type)
 
 
 def test_every_choice_of_every_group_is_well_typed():
     groups = [sorted(folder.glob("*.yaml")) for folder in ROOT.glob("conf/*/")]
     for turn in range(max(map(len, groups))):
         files = [files[turn % len(files)] for files in groups]
-        words = [f"{file.parent.name}={file.stem}" for file in files if file.stem != "none"]
+        words = [
+            f"{file.parent.name}={file.stem}"
+            for file in files
+            if file.stem not in ("none", "hardware")
+        ]
         needed = ["source=none", "meter.url=https://127.0.0.1", "meter.command=[true]"]
         settings = asdict(prepare("run", [*words, *needed]).settings)
 

@@ -31,7 +31,8 @@ def test_a_folder_of_nodes_is_compared_and_tracked(fleet, tmp_path, lucretius_cl
     assert result["best_shuffled"] == "gmm"
     assert result["gmm_shuffled_rmse"] < 1 < result["cpu_linear_shuffled_rmse"]
     assert "SIMULATED" in done.stdout
-    assert "[6/6] b" in done.stderr
+    assert "step 1 of 6" in done.stderr
+    assert f"{result['best_unseen']} is best" in done.stdout.splitlines()[1]
     with closing(sqlite3.connect(tmp_path / "mlflow.db")) as store:
         logged = dict(store.execute("select key, value from metrics"))
     assert logged["gmm_unseen_rmse"] == result["gmm_unseen_rmse"]

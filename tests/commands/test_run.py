@@ -10,8 +10,11 @@ import pandas as pd
 import pytest
 
 import lucretius
+from lucretius.tracking.history import differences, logged
+from lucretius.tracking.runs import tracked
+from lucretius.tracking.store import open_store
 
-PORT = ["run", "source_trace=old.csv", "trace=new.csv", "student=xgb", "band=0.02"]
+PORT = ["run", "source_trace=old.csv", "trace=new.csv", "student=xgb", "student.trees=20"]
 PROMISED = """energy_error_median energy_error_mean loop_energy_error_median interval_mape mae_watts
 naive_energy_error_median scaled_energy_error_median collection_seconds fit_seconds speedup
 speedup_same_band""".split()  # noqa: SIM905
@@ -41,10 +44,28 @@ def test_a_port_beats_its_teacher_and_reports_every_metric(project):
     assert "SIMULATED" in done.stdout
 
 
+def test_the_terminal_and_the_report_open_with_the_verdict(project):
+    folder, done = project
+    errors = lucretius.load(folder / "first/model").errors
+    worst = max(errors, key=errors.get)
+    _, first, unseen, advice, *rest = done.stdout.splitlines()
+    page = html.unescape((folder / "first/report.html").read_text())
+
+    assert f"worst on {worst}, at {errors[worst]:.1%}" in first
+    assert f"expect {result(folder / 'first')['unseen_energy_error_median']:.1%}" in unseen
+    assert advice.startswith("Do not use it")
+    assert "Next: lucretius calibrate" in rest
+    assert page.index(first) < page.index("<h2>")
+
+
+def test_progress_into_a_pipe_is_a_few_lines(project):
+    assert 3 <= len(project[1].stderr.splitlines()) <= 12
+
+
 def test_the_report_needs_no_other_file(project):
     page = (project[0] / "first" / "report.html").read_text()
 
-    assert page.count("<img") == page.count('src="data:image/png') == 5
+    assert page.count("<img") == page.count('src="data:image/png') == 6
     assert "://" not in page
     assert "SIMULATED" in page
 
@@ -58,33 +79,64 @@ def test_the_run_holds_its_settings_data_and_curves(project, runs_in):
     assert run.data.metrics["speedup"] == result(project[0] / "first")["speedup"]
     assert {"round/workloads_met", "stage/port_seconds"} <= set(run.data.metrics)
     assert len({used.dataset.digest for used in run.inputs.dataset_inputs}) == 2
+    assert run.data.tags["route"] == "old → new"
+    assert run.data.tags["version.numpy"] == np.__version__
+    assert "models:/fleet/1" in run.data.tags["mlflow.note.content"]
+    assert all(
+        r.data.metrics["energy_error_median"] for r in runs_in(project[0], "lucretius-shared")
+    )
 
 
-def test_a_second_run_reuses_the_teacher_and_gives_the_same_result(project, lucretius_cli, runs_in):
+def test_a_rerun_reuses_the_teacher_and_gives_the_same_result(project, lucretius_cli, runs_in):
     folder = project[0]
-    done = lucretius_cli(folder, *PORT, "out=second", env={"PYTHONIOENCODING": "ascii"})
+    again = f"rerun=runs:/{runs_in(folder)[0].info.run_id}"
+    done = lucretius_cli(folder, "run", again, "out=second")
     first, second = runs_in(folder)[:2]
     teachers = [r for r in runs_in(folder, "lucretius-shared") if r.data.tags["kind"] == "teacher"]
 
     assert "Reusing the teacher" in done.stderr
-    assert first.data.tags["teacher_run_id"] == second.data.tags["teacher_run_id"]
+    assert "may differ" not in done.stderr
     assert [run.info.run_id for run in teachers] == [second.data.tags["teacher_run_id"]]
-    assert first.data.metrics["mae_watts"] == second.data.metrics["mae_watts"]
+    assert second.data.tags["rerun_of_run_id"] == first.info.run_id
+    for name in ("mae_watts", "delivered_mae_watts", "unseen_mae_watts"):
+        assert first.data.metrics[name] == second.data.metrics[name]
+    changed = set(first.data.params.items()) ^ set(second.data.params.items())
+    assert {name for name, _ in changed} == {"out", "register", "rerun"}
 
-    code = f"""
-import json, lucretius, lucretius.tracking, mlflow, pandas
-rows = pandas.read_csv("new.csv")
-mlflow.set_tracking_uri("sqlite:///mlflow.db")
-models = [mlflow.pyfunc.load_model("runs:/{first.info.run_id}/model")]
-models.append(lucretius.load("models:/fleet@newest"))
-print(json.dumps([list(model.predict(rows)) for model in models]))
-print(mlflow.artifacts.load_text("runs:/{first.info.run_id}/report.html")[:15])
-"""
-    clean = subprocess.check_output([sys.executable, "-c", code], cwd=folder, text=True)
-    watts, page = clean.splitlines()
-    expected = lucretius.load(folder / "first/model").predict(pd.read_csv(folder / "new.csv"))
-    np.testing.assert_array_equal(json.loads(watts), [expected, expected])
-    assert page.lower() == "<!doctype html>"
+
+def test_a_rerun_names_the_data_and_versions_that_differ(project, runs_in, monkeypatch):
+    monkeypatch.chdir(project[0])
+    earlier = logged(f"runs:/{runs_in(project[0])[0].info.run_id}")
+    earlier.tags["version.numpy"] = "1.0"
+    monkeypatch.setenv("MLFLOW_EXPERIMENT_NAME", "other")
+    with tracked(open_store(), "again", "run") as run:
+        run.log_trace(pd.read_csv("old.csv"), "new", "destination")
+
+        assert differences(run, earlier) == [
+            "The destination is not the one that the earlier run had.",
+            f"The earlier run had numpy 1.0, and this one has {np.__version__}.",
+        ]
+    teacher = runs_in(project[0], "lucretius-shared")[0].info.run_id
+    for uri, says in [("latest", "names no run"), ("0" * 32, "Check its id"), (teacher, "a port")]:
+        with pytest.raises(lucretius.LucretiusError, match=says):
+            logged(uri)
+
+
+def test_a_registered_model_is_described_and_gives_the_same_watts(project, runs_in, monkeypatch):
+    import mlflow
+
+    folder = project[0]
+    monkeypatch.chdir(folder)
+    ours = lucretius.load("models:/fleet@newest")
+    theirs = mlflow.pyfunc.load_model(f"runs:/{runs_in(folder)[0].info.run_id}/model")
+    rows = pd.read_csv("new.csv").astype({"disk": int})
+    expected = lucretius.load("first/model").predict(rows)
+
+    np.testing.assert_array_equal([ours.predict(rows), theirs.predict(rows)], [expected] * 2)
+    assert theirs.metadata.get_input_schema().required_input_names() == list(ours.features)
+    client = mlflow.MlflowClient()
+    assert "models:/fleet@newest" in client.get_registered_model("fleet").description
+    assert "SIMULATED" in client.get_model_version("fleet", "1").description
 
 
 @pytest.mark.slow
@@ -95,7 +147,7 @@ def test_a_port_teaches_the_next_and_names_stay_text(project, make_trace, lucret
     trace["workload"] = trace["workload"].map(dict(zip(["w0", "w1", "w2"], names, strict=True)))
     trace.to_csv(folder / "a, b=${c}.csv", index=False)
     words = ["teacher=first/model", "trace=a, b=${c}.csv", "band=0", "max_iter=5", "out=third"]
-    lucretius_cli(folder, "run", *words, "baselines=false")
+    lucretius_cli(folder, "run", *words, "baselines=false", env={"PYTHONIOENCODING": "ascii"})
 
     assert lucretius.load(folder / "third/model").teacher.teacher is not None
     assert result(folder / "third")["energy_error_median"] < 0.04
@@ -126,6 +178,7 @@ def test_a_machine_of_your_own_is_one_yaml_file(project, lucretius_cli):
     assert result(folder / "own")["naive_energy_error_median"] is None
 
 
+@pytest.mark.slow
 def test_the_first_command_works_with_no_java_and_says_that_it_is_simulated(tmp_path):
     argv = [sys.executable, "-m", "lucretius.run", "machine=muB", "student=xgb", "band=0.02"]
     done = subprocess.run(argv, cwd=tmp_path, env={"PATH": ""}, capture_output=True, text=True)

@@ -8,6 +8,26 @@ from lucretius.commands.compose import ROOT
 PORT = ["run", "source_trace=old.csv", "trace=new.csv", "out=swept"]
 
 
+def test_a_sweep_ranks_its_jobs_survives_a_failed_one_and_writes_no_secret(
+    tmp_path, recorded, lucretius_cli, runs_in
+):
+    outside = "student=lucretius.models.families.linear:FAMILY"
+    varied = ["-m", "band=0.5,7", "meter.command=[plug,hunter2],[plug,hunter3]", "source=none"]
+    words = ["run", "trace=new.csv", "out=swept", outside, "+meter.options.key=hunter4", *varied]
+    done = lucretius_cli(recorded(tmp_path), *words, ok=False)
+    parent, *children = runs_in(tmp_path)
+
+    assert "job 2 (band=7 meter.command=#1): band=7.0 is out of range" in done.stderr
+    assert [run.info.status for run in (parent, *children)] == ["FAILED", "FINISHED", "FINISHED"]
+    for shown in (done.stdout, parent.data.tags["mlflow.note.content"]):
+        assert "Best is job 0" in shown
+        assert "It missed the target of" in shown
+        assert "lead over job 1 is within noise" in shown
+    written = [file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()]
+    assert not any(b"hunter" in text for text in [*written, (done.stdout + done.stderr).encode()])
+
+
+@pytest.mark.slow
 def test_parallel_jobs_share_a_teacher_and_a_failed_one_stops_no_other(
     tmp_path, recorded, lucretius_cli, runs_in
 ):

@@ -101,6 +101,7 @@ def test_a_sweep_through_a_launcher(
     monkeypatch.chdir(tmp_path)
     assert lucretius.load(f"runs:/{children[0].info.run_id}/model").teacher
     assert not (tmp_path / "mlflow.db").exists()
-    assert len(list(tmp_path.glob("mlruns/hydra/*/.submitit/*_*/*result.pkl"))) == 4 * bool(
+    assert len(list(tmp_path.glob("mlruns/hydra/*/.submitit/*_*/*log.out"))) == 4 * bool(
         "slurm" in launcher
     )
+    assert not list(tmp_path.glob("mlruns/hydra/**/*.pkl"))

@@ -12,7 +12,6 @@ from lucretius.training.algorithms import (
     Method,
     minimal_training,
     overtraining,
-    student_training,
     targeted_training,
 )
 from lucretius.training.rules import Check, PaperRule
@@ -63,7 +62,7 @@ def test_a_workload_that_the_teacher_never_saw_gets_the_median_target(recording)
     ],
 )
 def test_a_missed_target_gives_its_reason(recording, change, iterations, reason):
-    table = student_training(Replay(recording, 0), None, replace(KNOWN, **change)).workloads
+    table = targeted_training(Replay(recording, 0), None, {}, replace(KNOWN, **change)).workloads
 
     assert table["iterations"].sum() == iterations
     assert not table["met"].any()
@@ -73,7 +72,9 @@ def test_a_missed_target_gives_its_reason(recording, change, iterations, reason)
 def test_a_budget_is_spent_even_when_the_targets_are_met(recording):
     method = replace(KNOWN, band=1.0, budget=120.0)
 
-    assert student_training(Replay(recording, 0), None, method).workloads["seconds"].sum() == 120
+    assert (
+        targeted_training(Replay(recording, 0), None, {}, method).workloads["seconds"].sum() == 120
+    )
 
 
 def test_the_others_go_on_when_a_workload_crashes(recording):
@@ -83,7 +84,7 @@ def test_the_others_go_on_when_a_workload_crashes(recording):
                 raise WorkloadEnded("it crashed")
             return super().run_iteration(workload)
 
-    table = student_training(Crashing(recording, 0), None, replace(KNOWN, band=0.5)).workloads
+    table = targeted_training(Crashing(recording, 0), None, {}, replace(KNOWN, band=0.5)).workloads
 
     assert table["iterations"].tolist() == [2, 0, 2]
     assert table.loc["w1", "stopped_because"] == "it crashed"
@@ -92,7 +93,7 @@ def test_the_others_go_on_when_a_workload_crashes(recording):
 def test_rows_with_no_reading_are_counted_and_end_their_workload(recording, caplog):
     rows = recording.rows
     blind = replace(recording, rows=rows.assign(cpu=rows["cpu"].mask(rows["workload"] == "w1")))
-    table = student_training(Replay(blind, 0), None, replace(KNOWN, band=0.2)).workloads
+    table = targeted_training(Replay(blind, 0), None, {}, replace(KNOWN, band=0.2)).workloads
 
     assert table["iterations"].tolist() == [5, 3, 5]
     assert "none of its rows" in table.loc["w1", "stopped_because"]
@@ -111,19 +112,21 @@ def test_algorithm_4_goes_on_until_it_matches_algorithm_3(recording):
 def test_algorithm_5_takes_its_targets_from_the_teacher_and_refits_on_all_rows(make_trace):
     teacher = lucretius.train(make_trace(), "linear")
     source = Replay(Recording.of(make_trace(idle=90, gain=2, seed=1), 0), 0)
-    training = student_training(source, teacher, METHOD)
+    training = targeted_training(source, teacher, teacher.errors, METHOD)
     refitted = lucretius.transfer(teacher, training.rows, "linear")
 
     targets = {name: error + 0.02 for name, error in teacher.errors.items()}
     assert training.workloads["target"].to_dict() == pytest.approx(targets)
-    assert training.model.errors == pytest.approx(training.workloads["loop_error"].to_dict())
+    assert training.model.errors == pytest.approx(refitted.errors, nan_ok=True)
     assert training.model.predict(training.rows) == pytest.approx(refitted.predict(training.rows))
 
 
 def test_the_seed_decides_the_result(recording):
     def watts(seed):
         method = Method(families.make("xgb"), PaperRule(), 0.01, seed=seed, calibrate=False)
-        return student_training(Replay(recording, seed), None, method).model.predict(recording.rows)
+        return targeted_training(Replay(recording, seed), None, {}, method).model.predict(
+            recording.rows
+        )
 
     assert np.array_equal(watts(0), watts(0))
     assert not np.array_equal(watts(0), watts(1))

@@ -5,12 +5,17 @@ import pytest
 import lucretius
 from lucretius.models import families
 from lucretius.traces.replay import Recording, Replay
-from lucretius.training.algorithms import Method, student_training
+from lucretius.training.algorithms import Method, targeted_training
 from lucretius.training.baselines import Baseline
-from lucretius.training.evaluation import evaluate
+from lucretius.training.evaluation import Delivered, evaluate
 from lucretius.training.importance import importances, sampled_shap
 from lucretius.training.metrics import energy_errors, row_errors
 from lucretius.training.rules import PaperRule
+
+
+def judged(training, held_out, baselines):
+    delivered = Delivered(training.model, training.rows, np.full(len(held_out), np.nan))
+    return evaluate(training, delivered, held_out, baselines, None, 0)
 
 
 def test_energy_error_weighs_rows_by_duration_and_lets_them_cancel():
@@ -28,7 +33,7 @@ def doubled(make_trace):
     trace = make_trace(seed=1)
     pool, held_out = Recording.of(trace.assign(power=2 * teacher.predict(trace)), 0).split(0.3, 0)
     method = Method(families.make("linear"), PaperRule())
-    return student_training(Replay(pool, 0), teacher, method), held_out.rows
+    return targeted_training(Replay(pool, 0), teacher, teacher.errors, method), held_out.rows
 
 
 def test_the_naive_baselines_and_speed_ups_have_their_known_values(doubled):
@@ -38,7 +43,7 @@ def test_the_naive_baselines_and_speed_ups_have_their_known_values(doubled):
         "scratch": Baseline(spent, {"w0": 9 * spent}, {}, {"w0": 0.01}),
         "same_band": Baseline(0, {"w0": spent / 2}, {}, {"w0": 0.02}),
     }
-    metrics = evaluate(training, held_out, baselines, None, 0).metrics
+    metrics = judged(training, held_out, baselines).metrics
 
     assert metrics["naive_energy_error_median"] == pytest.approx(0.5)
     assert metrics["scaled_energy_error_median"] == pytest.approx(0, abs=1e-9)
@@ -48,7 +53,7 @@ def test_the_naive_baselines_and_speed_ups_have_their_known_values(doubled):
 def test_the_held_out_error_comes_from_the_held_out_rows(doubled):
     training, held_out = doubled
     off = held_out.assign(power=training.model.predict(held_out) / 1.25)
-    metrics = evaluate(training, off, {}, None, 0).metrics
+    metrics = judged(training, off, {}).metrics
 
     assert metrics["energy_error_median"] == pytest.approx(0.25)
     assert metrics["loop_energy_error_median"] < 0.03
@@ -58,17 +63,17 @@ def test_the_held_out_error_comes_from_the_held_out_rows(doubled):
 
 def test_with_nothing_held_out_errors_are_missing_not_zero(doubled):
     training, held_out = doubled
-    metrics = evaluate(training, held_out[:0], {}, None, 0).metrics
+    metrics = judged(training, held_out[:0], {}).metrics
 
     assert metrics["energy_error_median"] is metrics["mae_watts"] is None
 
 
 def test_a_teacher_that_saw_the_held_out_rows_is_pointed_out(doubled, make_trace, caplog):
     training, held_out = doubled
-    evaluate(training, held_out, {}, None, 0)
+    judged(training, held_out, {})
     assert "too good" not in caplog.text
 
-    evaluate(training, Recording.of(make_trace(), 0).rows, {}, None, 0)
+    judged(training, Recording.of(make_trace(), 0).rows, {})
     assert "too good" in caplog.text
 
 

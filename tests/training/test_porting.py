@@ -1,12 +1,15 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import lucretius
 from lucretius.errors import LucretiusError
 from lucretius.models import families
 from lucretius.traces.replay import Recording, Replay
+from lucretius.traces.table import ITERATION
+from lucretius.training.metrics import energy_errors
 from lucretius.training.porting import port
 
 QUICK = {"student": "linear", "teacher_family": "linear", "baselines": False, "warmup": 0}
@@ -86,3 +89,48 @@ def test_a_full_chain_of_teachers_is_refused_before_anything_is_collected(teache
 def test_a_wrong_keyword_is_named(old, new, wrong):
     with pytest.raises(LucretiusError, match=next(iter(wrong))):
         port(old, new, **wrong)
+
+
+def test_the_delivered_model_learns_from_all_that_is_not_held_out(teacher, new):
+    whole, stopped = (port(teacher, new, **QUICK, band=0.5, refit=refit) for refit in (True, False))
+    held_out = pd.MultiIndex.from_frame(whole.held_out[ITERATION])
+    tested = pd.MultiIndex.from_frame(new[ITERATION]).isin(held_out)
+    expected = lucretius.transfer(teacher, new[~tested], "linear").predict(new[tested])
+    errors = energy_errors(new[tested].assign(duration=1), expected)
+
+    assert (whole.metrics["iterations"], whole.metrics["delivered_iterations"]) == (3, 24)
+    assert whole.model.predict(new[tested]) == pytest.approx(expected)
+    assert whole.model.errors == pytest.approx(errors.to_dict())
+    assert whole.metrics["delivered_energy_error_max"] == pytest.approx(errors.max())
+    assert stopped.metrics["delivered_iterations"] == 3
+    assert stopped.metrics["energy_error_median"] == whole.metrics["energy_error_median"]
+
+
+def test_an_unseen_workload_is_unknown_to_the_teacher_too(old, new):
+    def odd(trace):  # w1 has a feature of its own, which costs 50 W on both machines
+        own = trace["workload"] == "w1"
+        return trace.assign(
+            jitter=own * trace["jitter"], power=trace["power"] + own * trace["jitter"]
+        )
+
+    table = port(odd(old), odd(new), **QUICK).workloads
+
+    assert table.loc["w1", "delivered_error"] < 0.03
+    assert table.loc["w1", "unseen_error"] > 0.15
+
+
+def test_with_two_workloads_the_unseen_error_is_missing(teacher, new):
+    result = port(teacher, new[new["workload"] != "w0"], **QUICK)
+
+    assert result.metrics["unseen_energy_error_median"] is None
+
+
+def test_the_hardware_teaches_without_limiting_the_features(new):
+    curve = lucretius.from_hardware(cpu="Intel Xeon E5-2650", sockets=2, cores=16, threads=32)
+    result = port(curve, new.rename(columns={"cpu": "cpu_usage"}), **QUICK)
+
+    assert set(result.model.features) == {"cpu_usage", "disk", "jitter"}
+    assert (result.workloads["target"] == 0.02).all()
+    assert result.metrics["delivered_energy_error_median"] < 0.03
+    with pytest.raises(LucretiusError, match="lacks: cpu_usage"):
+        port(curve, new, **QUICK)

@@ -7,7 +7,7 @@ import pytest
 
 from lucretius.models import families
 from lucretius.traces.replay import Recording, Replay
-from lucretius.training.algorithms import Method, student_training
+from lucretius.training.algorithms import Method, targeted_training
 from lucretius.training.collected import Collected
 from lucretius.training.metrics import energy_errors
 from lucretius.training.rules import Check, EvidenceRule, PaperRule
@@ -30,7 +30,7 @@ def test_evidence_keeps_its_word_where_the_papers_rule_does_not(make_trace):
 
     def held(rule):
         method = Method(LINEAR, rule, band=0.04, calibrate=False)
-        training = student_training(Replay(pool, 0), None, method)
+        training = targeted_training(Replay(pool, 0), None, {}, method)
         errors = energy_errors(unseen.rows, training.model.predict(unseen.rows))
         assert training.workloads["met"].sum() >= 10
         return (errors <= 0.04)[training.workloads["met"]].mean()

@@ -3,13 +3,16 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lucretius.commands.settings.base import SEEDS, Base, existing, group, setting
 from lucretius.commands.settings.collection import Collection
 from lucretius.commands.settings.data import Data, ReadOptions
-from lucretius.commands.settings.platform import Gc, JdkChoice, Machine
+from lucretius.commands.settings.platform import Gc, HardwareFacts, JdkChoice, Machine
 from lucretius.errors import require
+
+if TYPE_CHECKING:
+    from lucretius.models.family import Family
 
 
 @dataclass
@@ -17,7 +20,13 @@ class RunSettings(Collection):
     """Port a power model to another machine, GC or JDK, or train a first one."""
 
     data: Data = group(Data, "The data set that holds the named machines.", "cloudsuite")
-    source: Machine = group(Machine, "Where the teacher learns. none trains from scratch.", "muC")
+    source: Machine = group(
+        Machine,
+        "Where the teacher learns. none trains from scratch, and hardware starts from the curve "
+        "that follows from the machine's description.",
+        "muC",
+    )
+    hardware: HardwareFacts = group(HardwareFacts)
     source_gc: Gc = group(Gc, "The teacher's garbage collector.", "parallel")
     source_jdk: JdkChoice = group(JdkChoice, "The teacher's JDK.", "17")
     source_trace: Path | None = setting(None, "A recording of the source.", "old.csv", exists=True)
@@ -30,7 +39,10 @@ class RunSettings(Collection):
         None, "The teacher's family. Unset: auto for student=auto, and otherwise xgb.", "lgbm"
     )
     student: dict[str, Any] = setting(
-        {}, "The model family. student.NAME=VALUE changes one of its settings.", "xgb"
+        {},
+        "The model family: a built-in one, an installed one, or an import path such as "
+        "package.module:Name. student.NAME=VALUE changes one of its settings.",
+        "xgb",
     )
     band: float = setting(
         0.02,
@@ -61,6 +73,15 @@ class RunSettings(Collection):
         "0",
         within=(0, 1),
     )
+    refit: bool = setting(
+        True,
+        "The model learns from all that is not held out. With false, as in the paper, it is the "
+        "one at which the loop stopped.",
+        "false",
+    )
+    rerun: str | None = setting(
+        None, "Repeat a run from what it logged. Other settings that you give win.", "runs:/ID"
+    )
     study: str | None = setting(None, "The name of a sweep.", "bands")
     skip_same: bool = setting(False, "In a sweep, skip ports of a platform to itself.", "true")
     register: str | None = setting(None, "A name for the model in MLflow's registry.", "web")
@@ -79,24 +100,57 @@ class RunSettings(Collection):
             f"There is no stopping rule {self.stopping!r}. Choose paper or evidence.",
         )
         require("name" in self.student, "The student's YAML names no family. Add `name: xgb`.")
-        require(self.machine.name != "none", "machine=none has nothing to model. Name a machine.")
+        require(
+            self.machine.name not in ("none", "hardware"),
+            f"machine={self.machine.name} has nothing to model. Name a machine.",
+        )
+        require(
+            self.live or not self.pid,
+            "pid= records a process of this machine. Add machine=local, and leave out trace=.",
+        )
+        self._check_hardware()
         require(
             self.source.name != "local",
             "source=local has no recording. Train it first with machine=local source=none, "
             "then give that model as teacher=.",
         )
-        demo = self.data.name == "demo" and self.source.name != "none" and not self.source.trace
+        recorded = self.source.name not in ("none", "hardware")
+        demo = self.data.name == "demo" and recorded and not self.source.trace
         require(
             not (self.live and demo)
             or self.teacher
             or self.source_trace
             or self.meter.kind == "simulated",
             "A demo teacher's watts are simulated, so it cannot teach this machine. "
-            "Give teacher= or source_trace=, or source=none to train a first model.",
+            "Give teacher=, source_trace= or source=hardware, or source=none for a first model.",
         )
         require(
             re.fullmatch(r"[^/:@%]+", self.register or "name"),
             f"register={self.register} cannot stand in a model URI. Leave out / : @ and %.",
+        )
+
+    def student_family(self) -> "Family":
+        """The student with its settings, which are checked here, as the teacher's family is."""
+        from lucretius.models import families  # takes a second, which other mistakes do without
+
+        params = dict(self.student)
+        families.make(self.teacher_family or "xgb")
+        return families.make(params.pop("name"), **params)
+
+    def _check_hardware(self) -> None:
+        described = self.source.name == "hardware"
+        require(
+            not (described and (self.teacher or self.source_trace)),
+            "source=hardware is a teacher already. Leave out teacher= and source_trace=.",
+        )
+        require(
+            described or not self.hardware.given(),
+            "The settings under hardware describe a teacher. Add source=hardware.",
+        )
+        require(
+            not described or self.live or self.hardware.cpu or self.machine.name == "local",
+            "source=hardware would describe this machine, and the recording may be another's. "
+            "Give its hardware.cpu=, or machine=local if it was recorded here.",
         )
 
     @property

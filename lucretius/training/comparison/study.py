@@ -43,7 +43,7 @@ def compare(
     traces: Mapping[str, pd.DataFrame],
     design: Design,
     max_rows: int = 50_000,
-    progress: Callable[[str], None] = lambda line: None,
+    progress: Callable[[str, str], None] = lambda stage, detail: None,
 ) -> Comparison:
     for name in {*design.families, *design.ablate}:  # fails early, and keeps imports out of timings
         families.make(name).fit(pd.DataFrame({"cpu": [0.0, 0.5, 1.0]}), np.array([1.0, 2.0, 3.0]))
@@ -54,7 +54,7 @@ def compare(
     step, steps = count(1), len(nodes) * (len(design.families) + 1)
     for name, node in nodes.items():
         for done in node.evaluate():
-            progress(f"[{next(step)}/{steps}] {name}: {done}")
+            progress("comparing", f"step {next(step)} of {steps}, {name}, {done}")
 
     def table(key: str) -> pd.DataFrame:
         return pd.DataFrame(

@@ -29,7 +29,11 @@ def test_the_fit_ratio_is_relative_to_the_nodes_own_estimates(make_trace):
 def test_the_seed_decides_the_scores_and_each_step_is_reported(make_trace):
     design, lines = Design(["gmm", "cpu_linear"], repeats=2, search=2, ablate=["linear"]), []
     first, again, other = (
-        compare({"a": make_trace()}, replace(design, seed=seed), progress=lines.append)
+        compare(
+            {"a": make_trace()},
+            replace(design, seed=seed),
+            progress=lambda *line: lines.append(line),
+        )
         for seed in (0, 0, 1)
     )
     pd.testing.assert_frame_equal(first.scores, again.scores)

@@ -1,0 +1,1 @@
+description: no recording; source=hardware takes its teacher from the settings under hardware

@@ -1,0 +1,86 @@
+"""The first lines of a port's result: how wrong the model is, and whether to use it."""
+
+import shlex
+from collections.abc import Iterable
+
+from lucretius.reports.style import short
+from lucretius.traces.provenance import Provenance
+from lucretius.training.evaluation import Port
+from lucretius.training.unseen import FOLDS
+
+GOOD, ROUGH = 0.05, 0.15  # energy errors: conventions, and fitted to nothing
+ENOUGH_ITERATIONS = 8  # of a workload. Past that, more of them take little off its error
+
+
+def verdict(port: Port) -> list[str]:
+    known, unseen = (port.workloads[f"{kind}_error"].dropna() for kind in ("delivered", "unseen"))
+    if known.empty:
+        lines = ["How wrong this model is cannot be told: no workload has an iteration to spare."]
+    else:
+        worst = f"worst on {short(known.idxmax(), 60)}, at {known.max():.1%}"
+        lines = [
+            f"On held-out iterations this model's energy is {known.median():.1%} wrong "
+            + (f"for the median workload, and {worst}." if len(known) > 1 else "for its workload.")
+        ]
+    if unseen.empty:
+        lines.append(f"Its error on other workloads is unknown: that test needs {FOLDS} or more.")
+    else:
+        lines.append(
+            f"On workloads that it has not seen, expect {unseen.median():.1%}, and up to "
+            f"{unseen.max():.1%} as on {short(unseen.idxmax(), 60)}."
+        )
+    lines.append(_advice(port))
+    if lacking := _short_of_data(port):
+        lines.append(
+            f"More data should help: it learned from under {ENOUGH_ITERATIONS} iterations of "
+            f"{_named(lacking)}. Record for longer."
+        )
+    return lines
+
+
+def next_command(port: Port, model: str, live: bool) -> str:
+    """`model` is its folder. Where the destination was live, the model is this machine's."""
+    if not port.model.provenance.measured:
+        return "lucretius calibrate"
+    if (port.metrics["delivered_energy_error_median"] or 0) > ROUGH and not _short_of_data(port):
+        return "lucretius compare trace=YOUR_TRACE"
+    if live:
+        return f"lucretius measure {shlex.quote(f'model={model}')} -- YOUR_COMMAND"
+    return f"lucretius predict {shlex.quote(f'model={model}')} trace=YOUR_TRACE out=watts.csv"
+
+
+def _advice(port: Port) -> str:
+    if Provenance.of(port.trace).simulated:
+        return (
+            "Do not use it for a real machine. These watts are SIMULATED: for measured ones use "
+            "data=cloudsuite, your own trace=, or a meter."
+        )
+    if not port.model.provenance.measured:
+        source = port.model.provenance.power_source.upper()
+        return f"Do not use it for a real machine: it rests on {source} watts. Try source=none."
+    errors = port.workloads["delivered_error"].dropna()
+    if errors.empty:
+        return "Do not rely on it until it has been tested."
+    if errors.median() > ROUGH:
+        return f"Do not use it: it is over {ROUGH:.0%} wrong on the workloads that it knows."
+    if errors.median() > GOOD:
+        return f"Use it for rough figures only: it is over {GOOD:.0%} wrong on known workloads."
+    poor = errors[errors > GOOD].sort_values(ascending=False).index
+    but = f", but only for rough figures on {_named(poor)}" if len(poor) else ""
+    unseen = port.metrics["unseen_energy_error_median"]
+    others = unseen is None or unseen > GOOD
+    return f"Use it for workloads like these{but}." + others * (
+        " For another application, train with that one among the workloads."
+    )
+
+
+def _short_of_data(port: Port) -> list[str]:
+    """The workloads that are wrong or untested, and of which the model had little."""
+    table = port.workloads
+    few = table["delivered_iterations"].fillna(0) < ENOUGH_ITERATIONS
+    return list(table.index[few & ~(table["delivered_error"] <= GOOD)])
+
+
+def _named(workloads: Iterable[object], most: int = 4) -> str:
+    names = [short(name, 60) for name in workloads]
+    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)

@@ -1,0 +1,61 @@
+"""The error to expect on an application that the model has never met.
+
+Workloads are dealt into folds. For each fold, the teacher and the student learn again without its
+workloads, and are tested on their held-out iterations.
+"""
+
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+
+from lucretius.errors import LucretiusError
+from lucretius.models.family import Array, Family
+from lucretius.models.fitting import fit, validated
+from lucretius.models.power_model import PowerModel
+from lucretius.traces.replay import Recording
+from lucretius.traces.table import ITERATION
+
+FOLDS = 3  # and so the fewest workloads
+# Of each workload. More of the known workloads says little more about unknown ones, and is slow.
+MOST_ITERATIONS = 8
+
+
+def unseen_watts(
+    source: Recording | PowerModel | None,
+    teacher_family: Family,
+    rows: pd.DataFrame,
+    held_out: pd.DataFrame,
+    student: Family,
+    seed: int,
+) -> Array:
+    """Each held-out row's watts from a model that lacks its workload. NaN with too few workloads.
+
+    A teacher that is given as a model cannot learn again, so it stays as it is.
+    """
+    watts = np.full(len(held_out), np.nan)
+    names = np.random.default_rng(seed).permutation(sorted(rows["workload"].unique()))
+    if len(names) < FOLDS:
+        return watts
+    rows = _thinned(rows, seed)
+    taught = _thinned(source.rows, seed) if isinstance(source, Recording) else None
+    for left_out in (names[fold::FOLDS] for fold in range(FOLDS)):
+        tested = held_out["workload"].isin(left_out).to_numpy()
+        with suppress(LucretiusError):  # the rest may be too few rows for this family
+            teacher = source if isinstance(source, PowerModel) else None
+            if taught is not None and len(known := taught[~taught["workload"].isin(left_out)]):
+                teacher = _teacher(known, teacher_family, student)
+            model, _ = validated(teacher, rows[~rows["workload"].isin(left_out)], student)
+            watts[tested] = model.predict(held_out[tested])
+    return watts
+
+
+def _teacher(rows: pd.DataFrame, family: Family, student: Family) -> PowerModel:
+    """Validating takes five fits, and only `auto` learns from the rows that it keeps."""
+    return validated(None, rows, family)[0] if student.name == "auto" else fit(None, rows, family)
+
+
+def _thinned(rows: pd.DataFrame, seed: int) -> pd.DataFrame:
+    shuffled = rows[ITERATION].drop_duplicates().sample(frac=1, random_state=seed)
+    kept = pd.MultiIndex.from_frame(shuffled.groupby("workload").head(MOST_ITERATIONS))
+    return rows[pd.MultiIndex.from_frame(rows[ITERATION]).isin(kept)]

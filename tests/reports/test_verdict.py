@@ -1,0 +1,61 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from lucretius.reports.port import loop_summary, missed_targets
+from lucretius.reports.ranking import against_the_best
+from lucretius.reports.verdict import next_command, verdict
+from lucretius.training.porting import port
+
+
+@pytest.fixture(scope="module")
+def result(make_trace):
+    """On made-up watts that are labelled as measured, so that each kind of advice is reached."""
+    return port(None, make_trace().drop(columns="power_source"), student="linear", warmup=0)
+
+
+def with_errors(result, errors, iterations):
+    table = result.workloads.assign(delivered_error=errors, delivered_iterations=iterations)
+    median = {"delivered_energy_error_median": np.median(errors)}
+    return replace(result, workloads=table, metrics=result.metrics | median)
+
+
+@pytest.mark.parametrize(
+    ("errors", "iterations", "advice", "more_data", "command"),
+    [
+        ([0.01, 0.02, 0.03], 2, "Use it for workloads like these.", False, "predict"),
+        ([0.01, 0.02, 0.09], 2, "only for rough figures on w2", True, "predict"),
+        ([0.01, 0.08, 0.09], 30, "for rough figures only", False, "predict"),
+        ([0.01, 0.30, 0.40], 30, "Do not use it", False, "compare"),
+        ([np.nan] * 3, 1, "Do not rely on it", True, "predict"),
+    ],
+)
+def test_the_advice_follows_the_held_out_errors(
+    result, errors, iterations, advice, more_data, command
+):
+    changed = with_errors(result, errors, iterations)
+    said = " ".join(verdict(changed))
+
+    assert advice in said
+    assert ("Record for longer" in said) == more_data
+    assert next_command(changed, "my model", live=False).split()[1] == command
+
+
+def test_what_the_loop_believed_is_kept_apart_from_what_held(result):
+    table = result.workloads.assign(met=True, target=0.0234, error=[0.01, 0.0731, 0.01])
+
+    assert missed_targets(replace(result, workloads=table)) == [
+        "Met the target in the loop, but not held out: w1."
+    ]
+    assert "Speed-up" not in dict(loop_summary(result))
+
+
+def test_a_lead_is_noise_unless_it_holds_across_workloads():
+    best = np.linspace(0.01, 0.05, 8)
+    jobs = {0: best, 1: best + 0.002, 2: best + np.tile([0.02, -0.009], 4), 3: best}
+    errors = pd.concat({job: pd.Series(values) for job, values in jobs.items()})
+
+    assert against_the_best(errors, 0).tolist() == ["best", "worse", *["within noise"] * 2]
+    assert against_the_best(errors.loc[:, :2], 0)[1] == "within noise"
