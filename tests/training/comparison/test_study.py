@@ -38,7 +38,7 @@ def test_the_seed_decides_the_scores_and_each_step_is_reported(make_trace):
     )
     pd.testing.assert_frame_equal(first.scores, again.scores)
     assert first.scores["rmse"][0] not in (first.scores["rmse"][1], other.scores["rmse"][0])
-    assert [line[:5] for line in lines[:3]] == ["[1/3]", "[2/3]", "[3/3]"]
+    assert [detail[:11] for _, detail in lines[:3]] == [f"step {n} of 3" for n in (1, 2, 3)]
     assert list(first.ablation["features"]) == ["CPU", "CPU + I/O", "all"]
     assert first.ablation["rmse"][1] < 0.6 * first.ablation["rmse"][0]
     curve = first.curves.query("family == 'gmm'")["test_rmse"].to_numpy()
