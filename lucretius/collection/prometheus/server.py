@@ -153,11 +153,11 @@ class Server:
                 f"The certificate of {self.url} is not trusted. {remedy}"
             ) from None
         except requests.RequestException as error:
-            cut = isinstance(error, requests.exceptions.ChunkedEncodingError) or "aborted" in str(
-                error
-            )
-            text = f"{self.url} gave no whole reply ({type(error).__name__}). Check prometheus=."
-            raise (_Passing if cut else LucretiusError)(text) from None
+            cause = type(error).__name__
+            if cause == "ChunkedEncodingError" or "Connection aborted" in str(error):
+                raise _Passing(f"{self.url} broke off its reply. Try again later.") from None
+            remedy = "Check prometheus=, and that the server is up."
+            raise LucretiusError(f"Cannot reach {self.url} ({cause}). {remedy}") from None
 
     def _check_whole(self, body: dict[str, Any]) -> None:
         """Thanos and remote reads say in `warnings` that a store is missing, and VictoriaMetrics

@@ -57,6 +57,8 @@ class Handler(BaseHTTPRequestHandler):
         status, body = self.answer(url.path, dict(parse_qsl(url.query)))
         if self.server.faults:
             status, body = self.server.faults.pop(0)(body)
+        if not status:
+            return  # and so hang up
         self.send_response(status)
         self.send_header("Location", "/login")
         self.end_headers()
@@ -185,6 +187,7 @@ def test_rapl_that_could_wrap_unseen_between_scrapes_gives_no_power(prometheus, 
         lambda body: (200, body | {"isPartial": True, "data": []}),
         lambda body: (200, json.dumps(body).encode()[:-9]),
         lambda body: (503, b"Service Unavailable"),
+        lambda body: (None, None),
     ],
 )
 def test_a_reply_that_is_not_whole_is_asked_for_again_and_never_used(prometheus, fault):
