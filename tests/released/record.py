@@ -8,6 +8,7 @@ import inspect
 import json
 import pkgutil
 import re
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -131,8 +132,11 @@ def main():
     for command in RUNS:
         _lucretius(*arguments(f"out/{command}", command))
         seen["results"][command] = result_keys(Path("out", command))
-        if command == "run":
-            seen["metrics"] = logged("metrics")
+    shutil.rmtree("mlruns")  # the store keeps one port alone, so that it is small
+    Path("mlflow.db").unlink()
+    _lucretius(*arguments("out/run", "run"))
+    seen["metrics"] = logged("metrics")
+    shutil.rmtree("out")
     models = [*map(str, Path("models").iterdir()), "models:/web@newest"]
     seen["estimates"] = {m: np.array(lucretius.load(m).estimate(old[:20])).tolist() for m in models}
     seen["traces"] = {
