@@ -6,12 +6,13 @@ import re
 import socket
 import subprocess
 import sys
+import tarfile
+import tomllib
 from pathlib import Path
 
 import pytest
 import requests
 
-pytestmark = pytest.mark.install
 ROOT = Path(__file__).parents[1]
 QUICK = "features=os interval=0.1 warmup=0 workloads.bundled=[churn,idle] meter=simulated"
 LINES = [
@@ -22,6 +23,8 @@ LINES = [
     "predict model=port/model trace=new.csv out=watts.csv",
     "plan",
     "doctor",
+    "calibrate readings=[[0,62],[1,205]] keep=false",
+    "diff a=[sleep,0.1] b=[sleep,0.2]",
     f"collect {QUICK} iterations=2 out=live.csv",
     f"run machine=local source=none {QUICK} max_iter=4 out=live",
     "measure model=live/model -- java -version",
@@ -40,6 +43,31 @@ def installed(request, tmp_path):
     return tmp_path / "venv/bin"
 
 
+def test_the_light_install_has_the_bounds_of_the_whole():
+    whole = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    lines = (ROOT / "requirements-light.txt").read_text().splitlines()
+    assert set() < {line for line in lines if not line.startswith("#")} < set(whole)
+
+
+@pytest.mark.install
+def test_the_light_install_estimates_and_names_what_it_lacks(tmp_path):
+    subprocess.run([sys.executable, "-m", "venv", tmp_path], check=True)
+    for words in (["-r", ROOT / "requirements-light.txt"], ["--no-deps", ROOT]):
+        subprocess.run([tmp_path / "bin/pip", "install", "-q", "--no-compile", *words], check=True)
+    with tarfile.open(ROOT / "tests/released/0f1f9ef.tar.xz") as stored:
+        stored.extractall(tmp_path / "work")
+
+    def run(line):
+        argv, env = [tmp_path / "bin/lucretius", *line.split()], os.environ | {"PYTHONPATH": ""}
+        return subprocess.run(argv, cwd=tmp_path / "work", env=env, capture_output=True, text=True)
+
+    assert "UNCALIBRATED" in run("measure -- true").stderr
+    assert run("serve port=0 seconds=2 model=models/live").returncode == 0
+    assert run("predict trace=new.csv model=models/auto").returncode == 0
+    assert run("plan").stderr.endswith("not installed. In the clone, run: pip install .\n")
+
+
+@pytest.mark.install
 def test_every_command_runs(installed, tmp_path, recorded):
     folder = recorded(tmp_path / "work")
     here = {"cwd": folder, "env": {**os.environ, "PYTHONPATH": ""}}

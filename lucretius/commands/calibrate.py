@@ -92,7 +92,7 @@ def _with_readings(settings: CalibrateSettings, teacher: PowerModel) -> None:
         run.publish(report, out)
         run.describe(f"{title}. {report.label}.", *report.verdict)
         uri = log_model(run, model, settings.register) or f"runs:/{run.id}/model"
-        say("\n".join([f"{title}: {report.label}", *report.verdict]))
+        say("\n".join([f"{title}: {report.label}", *report.opening()]))
         places = [["Model", str(out / "model")], ["Report", str(out / "report.html")]]
         show_table([], places if run.failure else [*places, ["MLflow", uri]])
         say(kept)
@@ -119,7 +119,7 @@ def _with_a_meter(settings: CalibrateSettings, teacher: PowerModel) -> None:
                 seed=settings.seed,
                 progress=progress,
             )
-        report = port_report(title, result)
+        report = port_report(title, result, model=str(out / "model"), live=True)
         uri = log_port(run, result, report, out, settings.register)
         kept = _keep(settings, result.model)
         show_port(result, report, out, None if run.failure else uri)

@@ -11,6 +11,7 @@ from lucretius.errors import LucretiusError
 
 EXPECTED = (
     LucretiusError, OSError, HydraException, OmegaConfBaseException, YAMLError, UnicodeDecodeError,
+    ModuleNotFoundError,
 )  # fmt: skip
 _REMEDIES = {
     errno.ENOSPC: "Free some space, or work on another disk.",
@@ -22,6 +23,8 @@ _REMEDIES = {
 def explain(error: BaseException) -> str:
     if isinstance(error, LucretiusError):
         return str(error)
+    if isinstance(error, ModuleNotFoundError):  # as after the light install
+        return f"This needs {error.name}, which is not installed. In the clone, run: pip install ."
     if isinstance(error, MissingConfigException) and error.options:
         group, _, choice = str(error.missing_cfg_file).rpartition("/")
         return f"There is no {group} {choice!r}. Choose {', '.join(error.options)}."

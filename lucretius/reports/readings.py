@@ -24,8 +24,7 @@ def readings_report(title: str, model: PowerModel, readings: pd.DataFrame) -> Re
         f"This machine draws about {figure(idle)} W at rest and {figure(peak)} W at full load.",
         f"The 90% range is now about ±{widths[0]:.0%}. The model that it started from had "
         f"±{widths[1]:.0%}, and was {before:.0%} from your readings.",
-        "So few readings leave none to test on, so no error was measured on this machine.",
-        f"With a meter that it can read, the next step is: {next_command(model)}",
+        "So few readings leave none to test on, so no error was measured on this machine. A meter that can be read would tell.",
     ]
     sections = [
         Section("curve", "Watts against CPU load", "", _picture(model, readings), table, [LOAD]),
@@ -42,7 +41,7 @@ def readings_report(title: str, model: PowerModel, readings: pd.DataFrame) -> Re
         "teacher_interval_half_width": widths[1],
         "teacher_error": before,
     }
-    return Report(title, label, sections, metrics, verdict)
+    return Report(title, label, sections, metrics, verdict, next_command(model))
 
 
 def _curve(model: PowerModel, loads: list[float]) -> pd.DataFrame:
