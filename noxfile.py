@@ -18,6 +18,7 @@ MAIN_JOB = (
     "run machine=muB student=xgb band=0.02 out=port",
     "run -m machine=muB student=lgbm,gmm,auto max_iter=3 hydra/launcher=joblib",
     "collect meter=simulated features=os interval=0.1 out=live.csv -- sleep 2",
+    "measure -- sleep 1",
     "plan backtest=4",
     "doctor",
 )
