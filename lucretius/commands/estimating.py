@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 from lucretius.api import default_model, from_hardware, load
 from lucretius.collection.meters import Meter
@@ -12,29 +13,29 @@ from lucretius.errors import LucretiusError
 from lucretius.hardware.facts import SCOPES
 from lucretius.models.power_model import PowerModel
 from lucretius.serving.estimates import Estimator
-from lucretius.serving.sensing import Setup, interval_of
+from lucretius.serving.sensing import ROOT, Setup, interval_of
 from lucretius.traces.provenance import Provenance
 
 
-def chosen_model(settings: Estimating, scope: str | None = None) -> PowerModel:
+def chosen_model(settings: Estimating, scope: str | None = None, root: Path = ROOT) -> PowerModel:
     """The hardware's model takes `scope` where it can, so that a meter can be compared with it."""
     if settings.model:
         return load(settings.model)
     scoped = {"scope": scope if scope in SCOPES else None}
     if facts := settings.hardware.given():
-        return from_hardware(**scoped | facts)
-    return default_model(**scoped)
+        return from_hardware(**scoped | facts, root=root)
+    return default_model(scoped["scope"], root)
 
 
 @contextmanager
-def opened(settings: Sensing) -> Iterator[Setup]:
+def opened(settings: Sensing, root: Path = ROOT) -> Iterator[Setup]:
     """A model needs no meter, so meter=auto may find none."""
     here = Provenance(machine=machine_name(settings.machine))
     with ExitStack() as stack:
         meter = stack.enter_context(_meter(settings))
         if meter:
             here = Provenance(meter.power_source, meter.name, meter.scope, here.machine)
-        model = chosen_model(settings, here.scope)
+        model = chosen_model(settings, here.scope, root)
         if not settings.model:  # it is this machine's, under whatever name
             model = replace(model, provenance=replace(model.provenance, machine=here.machine))
         estimator = Estimator(model, settings.level)

@@ -15,6 +15,7 @@ from lucretius.models.from_hardware import from_hardware
 from lucretius.models.power_model import PowerModel
 
 MODEL, HARDWARE = "model", "hardware.json"
+ROOT = Path("/")
 
 
 def home() -> Path:
@@ -26,18 +27,18 @@ def home() -> Path:
     return platformdirs.user_data_path("lucretius")
 
 
-def default_model(scope: str | None = None) -> PowerModel:
+def default_model(scope: str | None = None, root: Path = ROOT) -> PowerModel:
     """This machine's calibrated model if there is one, and else the hardware's, in `scope`."""
-    return stored() or from_hardware(scope=scope)
+    return stored(root) or from_hardware(scope=scope, root=root)
 
 
-def stored() -> PowerModel | None:
+def stored(root: Path = ROOT) -> PowerModel | None:
     """One that cannot be used here is reported, and left where it is."""
     folder = home()
     if not os.path.exists(folder / HARDWARE):  # noqa: PTH110 (a home that may not be read)
         return None
     try:
-        then, now = json.loads((folder / HARDWARE).read_text()), _identity()
+        then, now = json.loads((folder / HARDWARE).read_text()), _identity(root)
         if then == now:
             return PowerModel.load(folder / MODEL)
         cause = f"It was calibrated on other hardware: {_words(then)}, and this is {_words(now)}."
@@ -59,9 +60,9 @@ def keep(model: PowerModel) -> Path:
     return home() / MODEL
 
 
-def _identity() -> dict[str, Any]:
+def _identity(root: Path = ROOT) -> dict[str, Any]:
     """What a model depends on and a restart does not change."""
-    known = linux.describe().known()
+    known = linux.describe(root).known()
     return {name: known[name] for name in ("cpu", "sockets", "threads", "vcpus") if name in known}
 
 

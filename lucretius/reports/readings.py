@@ -24,7 +24,8 @@ def readings_report(title: str, model: PowerModel, readings: pd.DataFrame) -> Re
         f"This machine draws about {figure(idle)} W at rest and {figure(peak)} W at full load.",
         f"The 90% range is now about ±{widths[0]:.0%}. The model that it started from had "
         f"±{widths[1]:.0%}, and was {before:.0%} from your readings.",
-        "So few readings leave none to test on, so no error was measured on this machine. A meter that can be read would tell.",
+        "So few readings leave none to test on, so no error was measured on this machine. A "
+        "meter that can be read would tell.",
     ]
     sections = [
         Section("curve", "Watts against CPU load", "", _picture(model, readings), table, [LOAD]),

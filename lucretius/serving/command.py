@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
@@ -44,13 +45,17 @@ class Finished:
     status: int  # as a shell gives it
     output: str
     window: Window
+    seconds: float  # its own, which the window's rows outlast a little
+    signals: tuple[int, ...]  # those that we were sent meanwhile
 
 
 def run_command(command: Command, setup: Setup) -> Finished:
     early: list[int] = []
+    received: list[int] = []
     pid, output = 0, bytearray()
 
     def pass_on(number: int, frame: object = None) -> None:
+        received.append(number)
         if not pid:
             early.append(number)
         elif not (number in FROM_KEYBOARD and _has_the_terminal()):  # which signals both of us
@@ -68,11 +73,11 @@ def run_command(command: Command, setup: Setup) -> Finished:
         reader = threading.Thread(target=_read, args=arguments, daemon=True)
         reader.start()
         with window.recording():
-            _await_exit(pid)
+            seconds = _await_exit(pid) - window.began
         status = process.wait()
     reader.join(1)  # a daemon that it started may hold the pipe for ever
     text = output.decode(errors="replace")
-    return Finished(status if status >= 0 else 128 - status, text, window)
+    return Finished(status if status >= 0 else 128 - status, text, window, seconds, tuple(received))
 
 
 def _options(command: Command) -> dict[str, Any]:
@@ -95,16 +100,22 @@ def _read(pipe: IO[bytes] | None, output: bytearray, echo: bool) -> None:
                     sys.stdout.flush()
 
 
-def _await_exit(pid: int) -> None:
-    """It is left unreaped, since its CPU time is still to be read.
+def _await_exit(pid: int) -> float:
+    """When it ended. It is left unreaped, since its CPU time is still to be read.
 
     Python runs signal handlers only in this thread, which a signal that the kernel gave to another
     does not wake. That happens after Ctrl-Z, so the wait is in short steps.
     """
+
+    def ended() -> float:
+        os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
+        return time.monotonic()
+
     with ThreadPoolExecutor(1) as thread:
-        exited = thread.submit(os.waitid, os.P_PID, pid, os.WEXITED | os.WNOWAIT)
+        exited = thread.submit(ended)
         while not wait([exited], 0.1).done:
             pass
+    return exited.result()
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import logging
 import math
 import os
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -38,11 +39,13 @@ class Window:
         self._rows: list[Row] = []
         self._platforms: set[Provenance] = set()
         self._followed = self._own = 0.0  # CPU seconds
+        self.began = math.nan  # by the monotonic clock
 
     def start(self) -> None:
         self._followed = -cpu_time.followed_seconds(self._pids)
         self._own = -cpu_time.own_seconds()
         self.sampler.start()
+        self.began = time.monotonic()
 
     @contextmanager
     def recording(self) -> Iterator[None]:

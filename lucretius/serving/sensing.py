@@ -11,11 +11,12 @@ from lucretius.collection.meters import Meter
 from lucretius.collection.sampling import Sampler
 from lucretius.collection.sensors import Row, Sensors, open_sensors, sensors_for
 from lucretius.collection.sensors.jvm import Jvm
-from lucretius.collection.sensors.names import OS
+from lucretius.collection.sensors.names import HSPERF
 from lucretius.hardware.container import container_cpu_seconds, container_cpus
 from lucretius.models.power_model import PowerModel
 from lucretius.serving.checks import PlatformCheck
 from lucretius.serving.estimates import Estimator
+from lucretius.traces.events import EVENTS
 from lucretius.traces.provenance import UNKNOWN, Provenance
 
 ROOT = Path("/")
@@ -60,7 +61,7 @@ def sensors_of(setup: Setup) -> Sensors:
 
 
 def sees_only_jvms(model: PowerModel) -> bool:
-    return not {*OS} & {*model.features}
+    return {*model.features} <= {*HSPERF, *EVENTS}
 
 
 def rows_for(
