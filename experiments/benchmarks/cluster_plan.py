@@ -36,7 +36,8 @@ def measure(file: Path, count: int) -> None:
     print(
         f"{count:,} nodes: {time.process_time() - cpu:.1f} s CPU "
         f"({time.perf_counter() - wall:.1f} s wall) from files to plan, of which "
-        f"{reading:.1f} s for histories and curves; gap {plan.gap:.3%}"
+        f"{reading:.1f} s for histories and curves; gap {plan.gap:.3%}",
+        flush=True,
     )
     cpu = time.process_time()
     past = backtest(cluster.fleet, cluster.demand, 48, 0.95, cluster.cautious)

@@ -50,10 +50,10 @@ def demand_of(
     total, absent = np.zeros(count), {}
     first, last = np.full(count, np.nan), np.full(count, np.nan)
     for (name, node), size in zip(rows.items(), capacity, strict=True):
-        own = _by_window(node, end, window, count)
-        absent[name] = own["load"].isna().to_numpy()
-        total += size * (own["load"] * (own["last"] - own["first"]).clip(upper=window)).fillna(0)
-        first, last = np.fmin(first, own["first"]), np.fmax(last, own["last"])
+        load, begins, ends = _by_window(node, end, window, count)
+        absent[name] = np.isnan(load)
+        total += size * np.nan_to_num(load * np.minimum(ends - begins, window))
+        first, last = np.fmin(first, begins), np.fmax(last, ends)
     demand = np.asarray(total / np.minimum(last - first, window))
     known = ~np.isnan(demand)
     off = [f"{name} in {n}" for name, gaps in absent.items() if (n := np.sum(gaps & known))]
@@ -66,25 +66,26 @@ def demand_of(
     return pd.Series(demand, end - window * np.arange(count)[::-1])
 
 
-def _by_window(node: pd.DataFrame, end: float, window: float, count: int) -> pd.DataFrame:
+def _by_window(node: pd.DataFrame, end: float, window: float, count: int) -> list[Array]:
     """A node's mean load, and the first and last moments that its rows stand for."""
-    times = node["timestamp"]
-    step = np.fmax(node["duration"], times.sort_values().diff().median())
-    parts = node.assign(busy=node["load"] * node["duration"], first=times - step)
-    windows = parts.groupby(((end - times) // window).clip(upper=count).astype(int))
-    columns = {
-        "load": windows["busy"].sum() / windows["duration"].sum(),
-        "first": windows["first"].min(),
-        "last": windows["timestamp"].max(),
-    }
-    return pd.DataFrame(columns).reindex(range(count)[::-1])
+    times, duration, load = (node[name].to_numpy() for name in ("timestamp", "duration", "load"))
+    number = count - 1 - (end - times) // window
+    number = np.where((number >= 0) & (number < count), number, count).astype(int)  # a spare
+    busy, seconds = (np.bincount(number, part, count + 1) for part in (load * duration, duration))
+    first, last = np.full((2, count + 1), np.nan)
+    np.fmin.at(first, number, times - np.maximum(duration, _spacing(times)))
+    np.fmax.at(last, number, times)
+    return [part[:count] for part in (busy / np.where(seconds, seconds, np.nan), first, last)]
 
 
 def step_of(node: pd.DataFrame) -> float:
     """The usual seconds from one row of a history to the next."""
-    return float(
-        np.fmax(node["duration"].median(), node["timestamp"].sort_values().diff().median())
-    )
+    duration = float(np.median(node["duration"].to_numpy()))
+    return max(duration, _spacing(node["timestamp"].to_numpy()))
+
+
+def _spacing(times: Array) -> float:
+    return float(np.median(np.diff(np.sort(times)))) if len(times) > 1 else 0.0
 
 
 def some(names: list[str], most: int = 5) -> str:
