@@ -1,5 +1,6 @@
 """Reading a trace as the setting `read` says."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -9,5 +10,6 @@ from lucretius.commands.settings.data import ReadOptions
 from lucretius.traces.reading import read_trace
 
 
-def read(path: Path, reading: ReadOptions) -> pd.DataFrame:
-    return read_trace(path, **asdict(reading))
+def read(path: Path, reading: ReadOptions, keep: Sequence[str] = ()) -> pd.DataFrame:
+    """`keep` is a model's features, which stay whatever the gate would make of them."""
+    return read_trace(path, **asdict(reading), keep=keep)

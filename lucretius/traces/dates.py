@@ -70,9 +70,8 @@ def _localised(times: pd.Series, timezone: str | None, refuse: Refuse) -> pd.Ser
                 "is an hour before the row above, as when daylight saving ends. Give the zone, "
                 "as in read.timezone=Europe/Madrid.",
             )
-        return times.dt.tz_localize("UTC")
-    zone = _zone(timezone)
-    local = times.dt.tz_localize(zone, ambiguous="NaT", nonexistent="NaT")
+    zone = _zone(timezone or "UTC")
+    local: pd.Series = times.dt.tz_localize(zone, ambiguous="NaT", nonexistent="NaT")
     if local.count() < times.count():
         with suppress(ValueError):
             local = times.dt.tz_localize(zone, ambiguous="infer", nonexistent="NaT")

@@ -75,7 +75,8 @@ class _Layout:
             log.warning(
                 "%s: skipped %d lines such as %.60r.", self.path, len(remarks), min(remarks)
             )
-        return table.to_pandas().set_axis(self.names, axis=1)
+        cells: pd.DataFrame = table.to_pandas()
+        return cells.set_axis(self.names, axis=1)
 
     def place(self, row: int) -> str:
         lines = (line for line, fields in self._records() if len(fields) == len(self.names))

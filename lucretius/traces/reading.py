@@ -45,11 +45,13 @@ def read_trace(
     meter_holds: bool | None = None,
     time_format: str | None = None,
     interval: float | None = None,
+    keep: Sequence[str] = (),
 ) -> pd.DataFrame:
     """A trace from CSV or Parquet, or from a tool that `formats` knows.
 
     `columns` maps the file's names to ours, as in `{"Watts": "power"}`. `features` keeps only
-    those named, whatever they look like, and `exclude` leaves columns out.
+    those named, whatever they look like, and `exclude` leaves columns out. `keep` names features,
+    such as a model's, that are never left out if the file has them.
 
     `unit` is that of the power column, such as "mW" or "Wh", and `meter` chooses among several.
     `timezone` is that of date-times that name none: UTC if unset. `time_format` is the unit of
@@ -68,7 +70,7 @@ def read_trace(
         interval is None or 0 < interval < math.inf,
         f"read.interval={interval} is out of range. Give seconds above 0.",
     )
-    origin = Origin(str(path), "file", (), timezone, time_format, interval)
+    origin = Origin(str(path), "file", keep, timezone, time_format, interval)
     unit, offset = _unit_for(Path(meter_log or path), unit), _offset(meter_offset)
     if meter_log is None:
         origin.unit, origin.meter = unit, meter
@@ -107,19 +109,20 @@ def _rows(sheet: Sheet, origin: Origin, features: list[str], exclude: list[str])
         if not among([*left_out, *names], [name]):
             log.warning("%s has no column %s to exclude.", sheet.name, name)
     sheet.cells = sheet.cells.drop(columns=among(names, exclude))
-    counters = among(names, [f.removesuffix(RATE) for f in features if not among(names, [f])])
+    asked = [*features, *origin.features]
+    counters = among(names, [f.removesuffix(RATE) for f in asked if not among(names, [f])])
     known = [*names, *(name + RATE for name in counters)]
     features = [f if among(known, [f]) else probe_of(f) for f in features]
     lacking = ", ".join(name for name in features if not among(known, [name]))
     require(not lacking, f"{sheet.name} lacks the features {lacking}. It has {', '.join(names)}.")
     require(len(sheet.cells), f"{sheet.name} has no usable rows. Check what wrote it.")
-    origin.features = [name for name in among(known, features) if name not in LABELS]
+    origin.features = [name for name in among(known, asked) if name not in LABELS]
     gate.choose_rows(sheet, origin)
     if features or usual:
-        kept = among(sheet.cells.columns, [*LABELS, *counters, *(features or usual or ())])
+        kept = among(sheet.cells.columns, [*LABELS, *counters, *asked, *(features or usual or ())])
         sheet.cells = sheet.cells[kept]
     trace = _without_repeats(sheet.name, gate.typed_rows(sheet, origin))
-    for name in counters:
+    for name in among(trace.columns, counters):
         trace = with_rate(trace, name).drop(columns=[name] * (name not in origin.features))
     workloads = pd.Series(trace["workload"].dropna().unique())
     if len(alike := workloads[workloads.map(_letters).duplicated(keep=False)]):

@@ -49,7 +49,7 @@ class Sheet:
     def refuse(self, bad: pd.Series, column: str, problem: str) -> None:
         """Raise at the first cell for which `bad` is true, if there is one."""
         if bad.any():
-            row = int(bad.idxmax())
+            row = int(bad.index[bad.argmax()])
             value = str(self.cells.at[row, column])[:60]
             raise LucretiusError(
                 f"{self.name}, {self.place(row)}, column {self.own_name(column)}: "
@@ -126,7 +126,7 @@ class Sheet:
             packed = first and all(map(dates.PACKED.fullmatch, first))
             if not packed and self.holds_numbers(column):
                 return self.numbers(column)
-            text = _filled(times.astype(str))
+            text: pd.Series = _filled(times.astype(str))
             times = dates.parse(text.str.removesuffix(".0") if packed else text, order, refuse)
         self.zoneless = times.dt.tz is None and timezone is None
         return dates.since_1970(times, timezone, refuse)

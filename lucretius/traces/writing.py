@@ -18,7 +18,7 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
             table.to_parquet(draft, index=False, compression="zstd")
         else:
             text = table.select_dtypes(["str", "object", "category"])
-            inert = table.assign(**{name: _inert(text[name]) for name in text})
+            inert = table.assign(**{name: _inert(text[name]) for name in text.columns})
             inert.to_csv(draft, index=False, header=list(_inert(pd.Series(table.columns))))
 
 

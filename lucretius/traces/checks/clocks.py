@@ -73,7 +73,7 @@ def check(trace: pd.DataFrame, origin: Origin) -> None:
     misfit = unexplained(load, watts)
     may_lag = misfit > 0.1 and "timestamp" in trace and "lag" not in origin.warned
     found = _own_offset(trace) if may_lag else None
-    lags = found and found.clear and found.ratio < 0.4
+    lags = found and found.clear and found.to_zero < 0.4
     if found and lags and abs(found.seconds) > 2.5 * trace["duration"].median():
         origin.warn(
             "clocks",

@@ -16,6 +16,7 @@ from lucretius.traces.columns import Array, feature_names
 from lucretius.traces.readings import Readings
 
 FEWEST_ROWS = 20
+_NOISE = 0.005  # of the variance: a smaller gain tells nothing
 _ZONES = 15 * 3600  # seconds, more than any time zone is from UTC
 _MOST_BINS, _MOST_ROWS, _SIGNALS, _PEAKS = 1 << 17, 20_000, 4, 3
 
@@ -25,16 +26,16 @@ class Offset:
     seconds: float  # to add to the meter's times
     misfit: float  # the share of power's variance that is unexplained at this offset
     at_zero: float  # the same with the times as they are
-    ratio: float  # of the first to the second, on the rows that have power at both offsets
-    rival: float  # and at the best offset elsewhere, as a load that repeats itself has
+    to_zero: float  # the ratio of the two, on the rows that have power at both offsets
+    to_rival: float  # that ratio for the best offset elsewhere, which a repeating load has
 
     @property
     def better(self) -> bool:
-        return self.misfit < min(0.5, self.at_zero - 0.005) and self.ratio < 0.7
+        return self.misfit < 0.5 and self.to_zero < 0.7
 
     @property
     def clear(self) -> bool:
-        return self.better and self.misfit < 0.7 * self.rival - 0.001
+        return self.better and self.to_rival < 0.7
 
 
 def load_of(trace: pd.DataFrame) -> Array:
@@ -55,45 +56,61 @@ def estimate(trace: pd.DataFrame, readings: Readings) -> Offset | None:
     end, duration = rows["timestamp"].to_numpy(float), rows["duration"].to_numpy(float)
     some, row = spread_rows(len(rows)), float(np.median(duration))
     could_overlap = min(1.0, readings.known_seconds / duration.sum())
-
-    def watts_at(seconds: float) -> Array:
-        return readings.mean((end - duration)[some] - seconds, end[some] - seconds)
-
-    def misfit(seconds: float, share: float = 0.5) -> float:
-        watts = watts_at(seconds)
-        known = np.isfinite(watts)
-        enough = known.sum() >= FEWEST_ROWS and known.mean() >= share * could_overlap
-        return unexplained(load[some][known], watts[known]) if enough else 1.0
-
-    def refined(seconds: float, reach: float) -> float:
-        while reach > row / 10:
-            seconds = min(seconds + reach * np.linspace(-1, 1, 9), key=misfit)
-            reach /= 4
-        return float(seconds)
-
+    fit = _Fit(load[some], (end - duration)[some], end[some], readings, could_overlap / 2)
     part, edges = _windows(end, row, readings)
-    width = edges[1] - edges[0]
     peaks = _peaks((end - duration / 2)[part], load[part], readings, edges)
-    proposed = sorted({0.0, *peaks}, key=misfit)
-    proposed[:_PEAKS] = sorted((refined(lag, width) for lag in proposed[:_PEAKS]), key=misfit)
-    best, at_zero = proposed[0], misfit(0, share=0)
-    least = misfit(best)
-    # A rival is a lag with worse ones between it and the best, and not the side of the same dip.
-    rivals = (
-        lag
-        for lag in proposed
-        if max(misfit(best + (lag - best) * part) for part in (0.29, 0.5, 0.63))
-        > misfit(lag) + 0.1 * (1 - misfit(lag))
-    )
-    rival = next(rivals, None)
-    second = 1.0 if rival is None else misfit(refined(rival, width))
+    width = edges[1] - edges[0]
+    distinct: list[float] = []
+    for lag in sorted({0.0, *peaks}, key=fit.misfit):
+        if len(distinct) < _PEAKS and all(fit.apart(lag, other) for other in distinct):
+            distinct.append(fit.refined(lag, width, finest=row / 10))
+    best = min(distinct, key=lambda lag: max(fit.ratio(lag, other) for other in distinct))
+    rivals = [fit.ratio(best, lag) for lag in distinct if lag != best]
+    least = fit.misfit(best)
     round_ones = (round(best / 900) * 900.0, float(round(best)), round(best, 1), round(best, 3))
-    best = next((lag for lag in round_ones if misfit(lag) <= 1.05 * least + 1e-4), best)
-    moved, unmoved = watts_at(best), watts_at(0)
-    after, before = least, at_zero
-    if (both := np.isfinite(moved + unmoved)).sum() >= max(FEWEST_ROWS, 0.25 * len(both)):
-        after, before = (unexplained(load[some][both], watts[both]) for watts in (moved, unmoved))
-    return Offset(best, least, at_zero, after / max(before, 1e-9), second)
+    best = next((lag for lag in round_ones if fit.misfit(lag) <= 1.05 * least + 1e-4), best)
+    return Offset(best, least, fit.misfit(0, 0), fit.ratio(best, 0), max(rivals, default=0))
+
+
+@dataclass(frozen=True)
+class _Fit:
+    """How well the load explains the meter's power, when a lag is added to the meter's times."""
+
+    load: Array
+    start: Array
+    end: Array
+    readings: Readings
+    overlap: float  # the least share of rows that a lag must leave with power
+
+    def misfit(self, lag: float, overlap: float | None = None) -> float:
+        watts = self._watts(lag)
+        known = np.isfinite(watts)
+        least = max(FEWEST_ROWS, len(known) * (self.overlap if overlap is None else overlap))
+        return unexplained(self.load[known], watts[known]) if known.sum() >= least else 1.0
+
+    def ratio(self, lag: float, other: float) -> float:
+        """On the same rows where possible, or a lag would gain by leaving out the hard ones."""
+        pair = self._watts(lag), self._watts(other)
+        both = np.isfinite(pair[0] + pair[1])
+        if both.sum() < max(FEWEST_ROWS, self.overlap * len(both) / 2):
+            return (self.misfit(lag, 0) + _NOISE) / (self.misfit(other, 0) + _NOISE)
+        ours, theirs = (unexplained(self.load[both], watts[both]) + _NOISE for watts in pair)
+        return ours / theirs
+
+    def refined(self, lag: float, reach: float, finest: float) -> float:
+        while reach > finest:
+            lag = float(min(lag + reach * np.linspace(-1, 1, 9), key=self.misfit))
+            reach /= 4
+        return lag
+
+    def apart(self, lag: float, better: float) -> bool:
+        """Whether worse lags lie between the two, so that they are not sides of one dip."""
+        between = (self.misfit(better + (lag - better) * part) for part in (0.29, 0.5, 0.63))
+        misfit = self.misfit(lag)
+        return misfit < 1 and max(between) > misfit + 0.1 * (1 - misfit)
+
+    def _watts(self, lag: float) -> Array:
+        return self.readings.mean(self.start - lag, self.end - lag)
 
 
 def _windows(times: Array, row: float, readings: Readings) -> tuple[slice, Array]:

@@ -44,7 +44,7 @@ def in_seconds(sheet: Sheet, origin: Origin) -> pd.Series:
         return numbers
     named = units.in_name(sheet.own_name("timestamp"), units.SECONDS)
     if unit := origin.time_format if origin.time_format in units.SECONDS else named:
-        return numbers / round(1 / units.SECONDS[unit])
+        return numbers.div(round(1 / units.SECONDS[unit]))
     if unit := epoch_unit(numbers):
         origin.note(f"took the timestamps as {unit} since 1970.")
         return epoch_seconds(numbers)
@@ -60,7 +60,7 @@ def read_durations(sheet: Sheet) -> pd.Series:
     if in_cells := re.search(r"\d\s*([mun]?s)$", "".join(sheet.examples("duration")[:1])):
         unit = in_cells[1]
         sheet.cells = sheet.cells.assign(duration=cells.astype(str).str.removesuffix(unit))
-    return sheet.numbers("duration") / round(1 / units.SECONDS[unit])
+    return sheet.numbers("duration").div(round(1 / units.SECONDS[unit]))
 
 
 def epoch_unit(times: pd.Series) -> str | None:
@@ -150,10 +150,10 @@ def _durations(steps: Array, whole: bool) -> Array:
         steady = np.bincount(stretch)[stretch] >= _STEADY
         if steady.mean() > 0.85 and np.sum(steady & unusual) >= _STEADY:
             own[moved] = np.where(steady, known, np.nan)
-            return pd.Series(own).bfill().ffill().round(6).to_numpy()
+            return np.asarray(pd.Series(own).bfill().ffill().round(6), float)
     if whole and unusual.sum() >= max(3, 0.2 * len(known)):
         own[moved] = np.where(known < _GAP * usual, known.round(6), np.nan)
-    return np.nan_to_num(own, nan=usual)
+    return np.where(np.isnan(own), usual, own)
 
 
 def _given_durations(trace: pd.DataFrame, steps: Array, origin: Origin) -> Array:
@@ -169,12 +169,13 @@ def _given_durations(trace: pd.DataFrame, steps: Array, origin: Origin) -> Array
         origin.note("duration counts from the start of a run, so each row got its own part of it.")
         usual = np.median(added[added > 0])
         follows = (added > 0) & ~(np.abs(added - steps) > usual)
-        return np.where(follows, added, np.where(given < 2 * usual, given, usual)).round(6)
+        first = np.where(given < 2 * usual, given, usual)
+        return np.asarray(np.where(follows, added, first).round(6))
     ratio = float(np.median(given[timed] / steps[timed])) if timed.sum() >= 2 else 1.0
     for unit, count in _FRACTIONS.items():
         if 0.8 < ratio / count < 1.25:
             origin.note(f"took duration as {unit}, as the timestamps show.")
-            return given / count
+            return np.asarray(given / count)
     if ratio > 5:
         origin.warn(
             "overlap",

@@ -79,6 +79,6 @@ def _tidy(file: Path) -> pd.DataFrame:
 
 
 def _five_digits(values: pd.DataFrame) -> pd.DataFrame:
-    places = 4 - np.floor(np.log10(values.abs().replace(0, 1)))
+    places = 4 - values.abs().replace(0, 1).apply(np.log10).apply(np.floor)
     up, down = 10 ** places.clip(lower=0), 10 ** (-places).clip(lower=0)  # both exact
     return (values * 10**places).round() / up * down

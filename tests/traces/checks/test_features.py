@@ -95,3 +95,10 @@ def test_unmapped_power_is_pointed_out(machine, read_files, remedy, caplog):
     theirs = machine().rename(columns={"power": "power.draw [W]"})
     assert "power" not in read_files(theirs)
     assert read_files(theirs, **remedy(caplog.text))["power"].equals(machine()["power"])
+
+
+def test_a_model_s_own_features_are_kept(machine, read_files):
+    trace = machine(4).assign(uptime=7, reads=[1, 2, 4, 8])
+    rows = read_files(trace, keep=["uptime", "reads_per_second", "absent"])
+    assert feature_names(rows) == ["cpu_usage", "uptime", "reads_per_second"]
+    assert rows["reads_per_second"][1:].tolist() == [1, 2, 4]
