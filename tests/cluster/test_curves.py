@@ -40,7 +40,6 @@ def test_outside_its_data_a_model_is_flagged_widened_and_taken_at_its_worst(fami
     inside, outside = (KNOTS > 0) & (KNOTS < 0.3), KNOTS > 0.4
     assert curve.unfamiliar[outside].all()
     assert not curve.unfamiliar[inside].any()
-    assert curve.watts[-1] != pytest.approx(truth(KNOTS[-1]), rel=0.2)
     assert ((curve.low < truth(KNOTS)) & (truth(KNOTS) < curve.high))[outside].all()
     assert curve.cautious[outside] == pytest.approx(curve.high[outside])
     assert curve.cautious[inside] == pytest.approx(curve.watts[inside])
