@@ -1,4 +1,9 @@
-"""How far to trust an estimate: conformal intervals from errors on held-out iterations."""
+"""Intervals for rows like the training rows, from errors on held-out iterations.
+
+This is normalised conformal prediction (Papadopoulos et al. 2008) on cross-validated errors. Each
+error is divided by its row's difficulty, and an interval is a quantile of those scores times the
+new row's difficulty. A run takes no credit for its length: a workload's bias does not average out.
+"""
 
 import logging
 import math
@@ -23,25 +28,37 @@ class ConformalIntervals:
 
     row_scores: Array
     iteration_scores: Array
-    misses: Array  # the relative held-out error at each landmark
+    misses: Array  # the relative held-out error at each reference row
     reach: Array  # the distance past which a row is unfamiliar
 
     @classmethod
     def of(
-        cls, power: Array, held_out: Array, iteration: Array, around: Neighbours, landmarks: Array
+        cls, power: Array, held_out: Array, iteration: Array, around: Neighbours, errors: Array
     ) -> Self:
-        """From rows with held-out watts. `landmarks` is the error at each, or NaN."""
+        """From rows with held-out watts. `errors` has that of each reference row, or NaN."""
         known = np.isfinite(around.distance)
         if not known.any():
-            return cls(np.empty(0), np.empty(0), np.ones(len(landmarks)), np.array(1.0))
+            return cls(np.empty(0), np.empty(0), np.ones(len(errors)), np.array(1.0))
         miss = power - held_out
         usual = max(np.mean(np.abs(miss) / power), 1e-9)
-        misses = np.where(np.isnan(landmarks), usual, landmarks) + 0.1 * usual
+        misses = np.where(np.isnan(errors), usual, errors) + 0.1 * usual
         miss, difficulty = miss[known], _difficulty(held_out, around, misses)[known]
         group = np.unique(iteration[known], return_inverse=True)[1]
         totals = np.bincount(group, miss) / np.bincount(group, difficulty)
         reach = np.array(min(1.5 * np.quantile(around.distance[known], 0.95) + NEAR, FAR))
         return cls(_thinned(np.abs(miss) / difficulty), _thinned(np.abs(totals)), misses, reach)
+
+    def best_margin(
+        self, watts: Array, around: Neighbours, level: float, *, of_runs: bool
+    ) -> Array | None:
+        """Rows' scores stand in for too few iterations'. None if those are too few as well."""
+        needed, iterations = _needed(level), len(self.iteration_scores)
+        if of_runs and iterations >= needed:
+            return self.run_margin(watts, around, level)
+        if len(self.row_scores) >= needed:
+            return self.row_margin(watts, around, level)
+        _warn_once(f"The intervals are rough. {_too_few(level, iterations)}")
+        return None
 
     def row_margin(self, watts: Array, around: Neighbours, level: float) -> Array:
         """Half the width of each row's interval, in watts."""

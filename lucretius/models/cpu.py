@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from lucretius.errors import require
-from lucretius.models.family import Array
+from lucretius.models.inputs import Array
 
 # Idle time serves as well as busy time: a line in one is a line in the other, with the same fifths.
 KNOWN = (["cpu_usage"], ["cpu_user", "cpu_system"], ["cpu_idle"], ["cpu"], ["cpu_user"])
@@ -24,6 +24,15 @@ def named_cpu(features: Sequence[str], setting: str = "") -> list[str]:
         f"cpu={setting} is not a feature. Give one of {', '.join(features)}, or a sum such as a+b.",
     )
     return names
+
+
+def load_weights(features: Sequence[str], values: Array) -> Array:
+    """The weights that make CPU use, from 0 to 1, of such rows. All 0 if no feature tells it."""
+    mask = np.isin(features, [name for name in named_cpu(features) if name != "cpu_idle"])
+    use = values @ mask
+    if use.min() < 0 or use.max() > 105:
+        return np.zeros(len(mask))
+    return np.asarray(mask / (1 if use.max() <= 1.5 else 100))  # a share, or a percentage
 
 
 def cpu_mask(X: pd.DataFrame, y: Array, setting: str) -> Array:

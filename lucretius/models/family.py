@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,9 @@ Lesson = TrainingSet  # its released name
 
 class Family(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
     """`__init__` only stores JSON-able settings, `seed` among them. `X` has named columns."""
+
+    # Whether the monotone fit has a share in familiar rows too. Published methods are left pure.
+    BLENDS_EARLY: ClassVar[bool] = False
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)

@@ -10,21 +10,24 @@ import pandas as pd
 from sklearn.base import clone
 from threadpoolctl import ThreadpoolController
 
-from lucretius.errors import LucretiusError, require
+from lucretius.errors import require
 from lucretius.models import families
 from lucretius.models.conformal import ConformalIntervals
 from lucretius.models.curve import LoadCurve
+from lucretius.models.extrapolation import Extrapolation
 from lucretius.models.family import Family
 from lucretius.models.from_hardware import with_readings
 from lucretius.models.hyperparameters import configure
-from lucretius.models.inputs import Array, Inputs, TrainingSet
-from lucretius.models.power_model import PowerModel, read_inputs, require_features
+from lucretius.models.inputs import Array, Inputs, TrainingSet, read_inputs, require_features
+from lucretius.models.power_model import PowerModel
 from lucretius.models.reference import ReferenceSet
+from lucretius.models.scaled_teacher import ScaledTeacher
 from lucretius.traces.provenance import SIMULATED, Provenance
 from lucretius.traces.table import ITERATION, as_frame, feature_names, training_rows
 
 FOLDS = 4
 READINGS = 30  # fewer rows than this cannot be cross-validated, so they only bend a load curve
+log = logging.getLogger(__name__)
 
 
 def train(trace: pd.DataFrame, student: str | Family = "auto", seed: int = 0) -> PowerModel:
@@ -79,20 +82,62 @@ def validated(
     """The calibrated model, and each row's watts with its iteration held out (NaN if alone)."""
     seed = family.get_params()["seed"]
     with _one_thread():
-        training, student = _training_set(teacher, rows), clone(family)
-        held_out = student.learn(training)
+        training = _training_set(teacher, rows)
+        student, held_out = _learned(family, training)
         if held_out is None:
-            held_out = _cross_validated(training, family, seed)
+            held_out = _cross_validated(training, student, seed)
         held_out = np.maximum(held_out, 0)
-        landmarks, chosen = ReferenceSet.of(training, seed)
-        calibration = _calibration(training, held_out, landmarks, chosen)
+        model = _model(teacher, rows, training, student)
+        reference, conformal, distances = _conformal(training, held_out, seed)
+        usual, unusual = np.quantile(distances, [0.5, 0.9]) if len(distances) else (0, 0)
+        start = usual if student.BLENDS_EARLY or not len(distances) else conformal.reach
+        extrapolation = Extrapolation.of(
+            training,
+            teacher.watts(training.inputs) if teacher else None,
+            held_out,
+            np.array([start, unusual]),
+            model.provenance.scope,
+            _ignorance(teacher),
+            seed,
+        )
     model = replace(
-        _model(teacher, rows, training, student),
-        errors=_energy_errors(rows, held_out),
-        landmarks=landmarks,
-        calibration=calibration,
+        model,
+        errors=_energy_errors(rows, held_out, training.folds(FOLDS, seed)),
+        landmarks=reference,
+        calibration=conformal,
+        extrapolation=extrapolation,
     )
     return model, held_out
+
+
+def _learned(family: Family, training: TrainingSet) -> tuple[Family, Array | None]:
+    """The student and what `learn` returned. A scaled teacher stands in if rows are too few."""
+    student = clone(family)
+    if (
+        training.inputs.taught is None
+        or len(training.power) >= READINGS
+        or getattr(family, "lacks", "")
+    ):
+        return student, student.learn(training)
+    try:
+        held_out = student.learn(training)
+        require(np.isfinite(student.watts(training.inputs)).all(), "it gives no finite estimate")
+    except Exception as error:  # other people's estimators fail on a few rows in many ways
+        log.warning(
+            "%s cannot be fitted to so few rows (%s). The model is the teacher times a constant.",
+            family.name,
+            error,
+        )
+        student, held_out = ScaledTeacher(family.get_params()["seed"]), None
+        student.learn(training)
+    return student, held_out
+
+
+def _ignorance(teacher: PowerModel | None) -> float:
+    """How little the teacher knows of loads beyond its reference rows, from 0 to 1."""
+    if teacher and teacher.extrapolation:
+        return float(teacher.extrapolation.ignorance)
+    return float(teacher is None or teacher.landmarks is not None)
 
 
 def _training_set(teacher: PowerModel | None, rows: pd.DataFrame) -> TrainingSet:
@@ -133,27 +178,39 @@ def _cross_validated(training: TrainingSet, family: Family, seed: int) -> Array:
     folds = training.folds(FOLDS, seed)
     watts = np.full(len(folds), np.nan)
     for held in (folds == fold for fold in np.unique(folds) if folds.any()):
-        with suppress(LucretiusError):  # the rest may be too few rows for this family
+        with suppress(
+            ValueError, ArithmeticError, LookupError
+        ):  # the rest may be too few rows for this family
             student = clone(family)
             student.learn(training.take(~held))
             watts[held] = student.watts(training.inputs.take(held))
     return watts
 
 
-def _calibration(
-    training: TrainingSet, held_out: Array, landmarks: ReferenceSet, chosen: Array
-) -> ConformalIntervals:
-    misses = np.abs(held_out / training.power - 1)[chosen]
+def _conformal(
+    training: TrainingSet, held_out: Array, seed: int
+) -> tuple[ReferenceSet, ConformalIntervals, Array]:
+    """Also gives the distances from held-out rows to the other iterations' reference rows."""
+    reference, chosen = ReferenceSet.of(training, seed)
+    errors = np.abs(held_out / training.power - 1)[chosen]
     known = np.isfinite(held_out)
     rows = training.take(known)
-    around = landmarks.around(rows.inputs.values, (rows.iteration, training.iteration[chosen]))
-    return ConformalIntervals.of(rows.power, held_out[known], rows.iteration, around, misses)
+    around = reference.around(rows.inputs.values, (rows.iteration, training.iteration[chosen]))
+    conformal = ConformalIntervals.of(rows.power, held_out[known], rows.iteration, around, errors)
+    return reference, conformal, around.distance[np.isfinite(around.distance)]
 
 
-def _energy_errors(rows: pd.DataFrame, watts: Array) -> dict[str, float]:
-    joules = rows[["power"]].assign(watts=watts).mul(rows["duration"], axis=0).dropna()
-    sums = joules.groupby(rows["workload"]).sum()
-    return {str(name): abs(ratio - 1) for name, ratio in (sums["watts"] / sums["power"]).items()}
+def _energy_errors(rows: pd.DataFrame, watts: Array, folds: Array) -> dict[str, float]:
+    """Each workload's mean over the folds.
+
+    Summed over all folds at once, misses would cancel however bad the model: without a high
+    iteration it guesses low, and without a low one high.
+    """
+    joules = rows[["power"]].assign(watts=watts).mul(rows["duration"], axis=0)
+    joules = joules.assign(workload=rows["workload"], fold=folds).dropna()
+    sums = joules.groupby(["workload", "fold"]).sum()
+    errors = (sums["watts"] / sums["power"] - 1).abs().groupby("workload").mean()
+    return {str(name): error for name, error in errors.items()}
 
 
 @cache
@@ -168,7 +225,7 @@ def _one_thread() -> ThreadpoolController:
 
 @cache
 def _warn_of_simulated_teacher() -> None:
-    logging.getLogger(__name__).warning(
+    log.warning(
         "The teacher learned from simulated watts, so its port is labelled simulated too. "
         "Train from scratch for a model of measured watts alone."
     )

@@ -7,7 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from lucretius.errors import LucretiusError, require
+from lucretius.traces.table import as_frame
+
 Array = NDArray[Any]
+LARGEST = 1e30  # tree libraries work in 32-bit floats
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ class TrainingSet:
     power: Array
     workload: Array
     iteration: Array
-    examples: Inputs | None = None  # the teacher's landmarks, with its watts at them
+    examples: Inputs | None = None  # the teacher's reference rows, with its watts at them
 
     def take(self, rows: Array) -> Self:
         parts = (self.power[rows], self.workload[rows], self.iteration[rows])
@@ -47,3 +51,39 @@ class TrainingSet:
         _, first, iteration = np.unique(self.iteration, return_index=True, return_inverse=True)
         order = np.lexsort((np.random.default_rng(seed).random(len(first)), self.workload[first]))
         return np.asarray(order.argsort()[iteration] % count)
+
+
+def even_weights(workload: Array) -> Array:
+    """Each workload gets an equal part, and the mean is 1."""
+    weight = 1 / np.bincount(workload)[workload]
+    return np.asarray(weight / weight.mean())
+
+
+def require_features(frame: pd.DataFrame, features: tuple[str, ...]) -> None:
+    missing = ", ".join(str(name) for name in features if name not in frame.columns)
+    require(
+        not missing,
+        f"The model needs features that the data lacks: {missing}. "
+        "Record them too, or use a model trained without them.",
+    )
+
+
+def read_inputs(frame: pd.DataFrame, features: tuple[str, ...]) -> tuple[Inputs, Array]:
+    """The rows that have every feature, and a mask of which they are."""
+    frame = as_frame(frame)
+    require_features(frame, features)
+    try:
+        values = frame[list(features)].to_numpy(float, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        text = ", ".join(frame[list(features)].select_dtypes(exclude="number").columns)
+        raise LucretiusError(f"Features must be numbers: {text}. Mend those columns.") from error
+    require(values.shape[1] == len(features), "Two columns have one name. Rename or drop one.")
+    whole = np.isfinite(values).all(axis=1)
+    times = _seconds(frame["timestamp"]) if "timestamp" in frame.columns else None
+    return Inputs(features, values.clip(-LARGEST, LARGEST), times).take(whole), whole
+
+
+def _seconds(times: pd.Series) -> Array | None:
+    if times.dtype.kind == "M":
+        times = (times - times.min()).dt.total_seconds()
+    return times.to_numpy(float, na_value=np.nan) if times.dtype.kind in "iuf" else None

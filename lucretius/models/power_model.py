@@ -1,25 +1,27 @@
 """A fitted model: features in; watts, intervals and joules out."""
 
-from dataclasses import asdict, dataclass, field
+from collections import defaultdict
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from lucretius.errors import LucretiusError, require
+from lucretius.errors import LucretiusError
 from lucretius.models import storage
 from lucretius.models.conformal import ConformalIntervals
 from lucretius.models.curve import LoadCurve
-from lucretius.models.inputs import Array, Inputs
+from lucretius.models.extrapolation import Departure, Extrapolation
+from lucretius.models.inputs import LARGEST, Array, Inputs
+from lucretius.models.inputs import read_inputs as read_inputs
+from lucretius.models.inputs import require_features as require_features
 from lucretius.models.reference import ReferenceSet
 from lucretius.traces.provenance import Provenance
-from lucretius.traces.table import as_frame, as_trace
+from lucretius.traces.table import as_trace
 
 if TYPE_CHECKING:  # a load curve does without scikit-learn, which is slow to import
     from lucretius.models.family import Family
-
-LARGEST = 1e30  # tree libraries work in 32-bit floats
 
 
 class Estimate(NamedTuple):
@@ -27,6 +29,12 @@ class Estimate(NamedTuple):
     low: Array
     high: Array
     unfamiliar: Array
+
+
+class _Prediction(NamedTuple):
+    student: Array  # its own watts, which are what the next student corrects
+    watts: Array
+    departure: Departure | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,10 +45,11 @@ class PowerModel:
     provenance: Provenance
     errors: dict[str, float] = field(default_factory=dict)  # by workload: the next port's targets
     idle_watts: float = 0.0  # the lowest steady power that it was trained on
-    landmarks: ReferenceSet | None = field(default=None, repr=False)
-    calibration: ConformalIntervals | None = field(default=None, repr=False)
+    landmarks: ReferenceSet | None = field(default=None, repr=False)  # some training rows
+    calibration: ConformalIntervals | None = field(default=None, repr=False)  # errors near them
     notes: tuple[str, ...] = ()  # what was assumed, for whoever is shown its watts
     interval: float | None = None  # the usual seconds per row of its training rows, if known
+    extrapolation: Extrapolation | None = field(default=None, repr=False)  # absent in format 1
 
     @property
     def rung(self) -> str:
@@ -68,7 +77,7 @@ class PowerModel:
     def predict(self, frame: pd.DataFrame) -> Array:
         """Watts per row, or NaN where a value is missing. Features are matched by name."""
         inputs, whole = read_inputs(frame, self.features)
-        return _spread(self._watts(inputs), whole)
+        return _spread(self.watts(inputs), whole)
 
     def predict_interval(self, frame: pd.DataFrame, level: float = 0.9) -> tuple[Array, Array]:
         """Low and high watts per row, between which that share of measurements should fall."""
@@ -79,15 +88,13 @@ class PowerModel:
         """`predict`, `predict_interval` and `unfamiliar` in one pass."""
         inputs, whole = read_inputs(frame, self.features)
         if isinstance(self.student, LoadCurve):
-            bounded = self._watts(inputs), *self.student.row_bounds(inputs, level)
+            bounded = self.watts(inputs), *self.student.row_bounds(inputs, level)
             watts, low, high = (_spread(part, whole) for part in bounded)
             return Estimate(watts, low, high, ~whole)
-        landmarks, calibration = self._calibrated()
-        watts, around = self._watts(inputs), landmarks.around(inputs.values)
-        margin = calibration.row_margin(watts, around, level)
-        parts = watts, np.maximum(watts - margin, 0), watts + margin, around.distance
-        watts, low, high, distance = (_spread(part, whole) for part in parts)
-        return Estimate(watts, low, high, ~(distance <= calibration.reach))
+        watts, margin, unfamiliar = self._with_margin(inputs, level, of_runs=False)
+        parts = watts, np.maximum(watts - margin, 0), watts + margin
+        watts, low, high = (_spread(part, whole) for part in parts)
+        return Estimate(watts, low, high, _spread(unfamiliar, whole) != 0)
 
     def energy_interval(self, frame: pd.DataFrame, level: float = 0.9) -> tuple[float, float]:
         """Low and high joules of the frame as one run, or NaN if a value is missing."""
@@ -96,9 +103,7 @@ class PowerModel:
         if isinstance(self.student, LoadCurve):
             bounds = self.student.energy_bounds(inputs, seconds[whole], level)
             return bounds if whole.all() else (np.nan, np.nan)
-        landmarks, calibration = self._calibrated()
-        watts = self._watts(inputs)
-        margin = calibration.run_margin(watts, landmarks.around(inputs.values), level)
+        watts, margin, _ = self._with_margin(inputs, level, of_runs=True)
         low, high = (_spread(bound, whole) @ seconds for bound in (watts - margin, watts + margin))
         return float(np.maximum(low, 0)), float(high)
 
@@ -107,13 +112,18 @@ class PowerModel:
         inputs, whole = read_inputs(frame, self.features)
         if isinstance(self.student, LoadCurve):  # it knows every load, as well as its range says
             return ~whole
-        landmarks, calibration = self._calibrated()
-        return ~(_spread(landmarks.around(inputs.values).distance, whole) <= calibration.reach)
+        distance = self._calibrated()[0].distance(inputs.values)
+        departure = self._predict(inputs, distance).departure if self.extrapolation else None
+        return np.asarray(_spread(self._unfamiliar(distance, departure), whole) != 0)
+
+    def watts(self, inputs: Inputs) -> Array:
+        """`predict`, for rows that have been read."""
+        return self._predict(inputs).watts
 
     def teach(self, inputs: Inputs) -> Inputs:
-        """The rows with this model's watts beside them, as its student sees them."""
+        """The rows with the watts that a student corrects, which are not extrapolated."""
         own = self.teacher.teach(inputs) if self.teacher else inputs
-        return Inputs(inputs.names, inputs.values, inputs.times, self.student.watts(own))
+        return replace(inputs, taught=self.student.watts(own))
 
     def save(self, folder: str | Path) -> None:
         """Write the model and its teachers. Only an empty folder or a model is replaced."""
@@ -131,21 +141,56 @@ class PowerModel:
             raise storage.damaged(Path(folder), repr(error)) from error
         return model
 
-    def _watts(self, inputs: Inputs) -> Array:
-        if not len(inputs.values):
-            return np.empty(0)
-        watts = self.student.watts(self.teacher.teach(inputs) if self.teacher else inputs)
-        return np.clip(watts, 0, LARGEST)
+    def _predict(self, inputs: Inputs, distance: Array | None = None) -> _Prediction:
+        taught, guide, _ = self.teacher._predict(inputs) if self.teacher else (None, None, None)
+        own = (
+            self.student.watts(replace(inputs, taught=taught))
+            if len(inputs.values)
+            else np.empty(0)
+        )
+        watts = own.clip(0, LARGEST)
+        if not self.extrapolation:
+            return _Prediction(own, watts, None)
+        distance = self._calibrated()[0].distance(inputs.values) if distance is None else distance
+        departure = self.extrapolation.departure(inputs.values, guide, distance)
+        return _Prediction(own, self.extrapolation.blend(watts, departure), departure)
+
+    def _with_margin(
+        self, inputs: Inputs, level: float, of_runs: bool
+    ) -> tuple[Array, Array, Array]:
+        """Each row's watts, half the width of its interval, and whether it is unfamiliar."""
+        reference, conformal = self._calibrated()
+        around = reference.around(inputs.values)
+        _, watts, departure = self._predict(inputs, around.distance)
+        if self.extrapolation and departure:
+            near = conformal.best_margin(watts, around, level, of_runs=of_runs)
+            margin = self.extrapolation.margin(near, watts, departure, level, of_runs=of_runs)
+        else:
+            margin = (conformal.run_margin if of_runs else conformal.row_margin)(
+                watts, around, level
+            )
+        return watts, margin, self._unfamiliar(around.distance, departure)
+
+    def _unfamiliar(self, distance: Array, departure: Departure | None) -> Array:
+        far = ~(distance <= self._calibrated()[1].reach)
+        if self.extrapolation and departure:
+            far |= self.extrapolation.outside(departure) > 0.5
+        return np.asarray(far)
 
     def _rehearse(self) -> None:
         """One estimate, so that parts which do not fit together fail now rather than in use."""
         inputs = Inputs(self.features, np.zeros((1, len(self.features))))
-        if not np.isfinite(self._watts(inputs)).all():
+        if not np.isfinite(self.watts(inputs)).all():
             raise ValueError("it gives no finite estimate")
         if self.landmarks and self.calibration:
             self.landmarks.around(inputs.values)
             if self.calibration.misses.shape != self.landmarks.values.shape[:1]:
                 raise ValueError("its calibration is another model's")
+        if self.extrapolation:
+            departure = self._predict(inputs).departure
+            assert departure
+            for of_runs in (False, True):
+                self.extrapolation.margin(np.zeros(1), np.ones(1), departure, 0.9, of_runs=of_runs)
 
     def _calibrated(self) -> tuple[ReferenceSet, ConformalIntervals]:
         if self.landmarks is None or self.calibration is None:
@@ -170,6 +215,7 @@ class PowerModel:
             "student": self.student.state(),
             "landmarks": asdict(self.landmarks) if self.landmarks else {},
             "calibration": asdict(self.calibration) if self.calibration else {},
+            "extrapolation": asdict(self.extrapolation) if self.extrapolation else {},
         }
         arrays = {f"{part}.{key}": array for part in parts for key, array in parts[part].items()}
         return [storage.SavedModel(facts, arrays), *(self.teacher._saved() if self.teacher else [])]
@@ -177,7 +223,7 @@ class PowerModel:
     @classmethod
     def _from_saved(cls, chain: list[storage.SavedModel]) -> "PowerModel":
         facts = chain[0].facts
-        parts: dict[str, dict[str, Array]] = {"student": {}, "landmarks": {}, "calibration": {}}
+        parts: dict[str, dict[str, Array]] = defaultdict(dict)
         for name, array in chain[0].arrays.items():
             part, _, key = name.partition(".")
             parts[part][key] = array
@@ -192,6 +238,7 @@ class PowerModel:
             ConformalIntervals(**parts["calibration"]) if parts["calibration"] else None,
             tuple(facts.get("notes", ())),
             float(facts["interval"]) if facts.get("interval") else None,
+            Extrapolation(**parts["extrapolation"]) if parts["extrapolation"] else None,
         )
 
 
@@ -203,36 +250,6 @@ def _restored(facts: dict[str, Any], state: dict[str, Array]) -> "Family | LoadC
     student = families.make_saved(facts["family"], **facts["params"])
     student.restore(state)
     return student
-
-
-def require_features(frame: pd.DataFrame, features: tuple[str, ...]) -> None:
-    missing = ", ".join(str(name) for name in features if name not in frame.columns)
-    require(
-        not missing,
-        f"The model needs features that the data lacks: {missing}. "
-        "Record them too, or use a model trained without them.",
-    )
-
-
-def read_inputs(frame: pd.DataFrame, features: tuple[str, ...]) -> tuple[Inputs, Array]:
-    """The rows that have every feature, and a mask of which they are."""
-    frame = as_frame(frame)
-    require_features(frame, features)
-    try:
-        values = frame[list(features)].to_numpy(float, na_value=np.nan)
-    except (TypeError, ValueError) as error:
-        text = ", ".join(frame[list(features)].select_dtypes(exclude="number").columns)
-        raise LucretiusError(f"Features must be numbers: {text}. Mend those columns.") from error
-    require(values.shape[1] == len(features), "Two columns have one name. Rename or drop one.")
-    whole = np.isfinite(values).all(axis=1)
-    times = _seconds(frame["timestamp"]) if "timestamp" in frame.columns else None
-    return Inputs(features, values.clip(-LARGEST, LARGEST), times).take(whole), whole
-
-
-def _seconds(times: pd.Series) -> Array | None:
-    if times.dtype.kind == "M":
-        times = (times - times.min()).dt.total_seconds()
-    return times.to_numpy(float, na_value=np.nan) if times.dtype.kind in "iuf" else None
 
 
 def _spread(values: Array, whole: Array) -> Array:

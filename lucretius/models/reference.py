@@ -11,11 +11,24 @@ from lucretius.models.inputs import Array, TrainingSet
 REFERENCE_ROWS = 1000
 NEIGHBOURS = 12
 CHUNK_ROWS = 512
+HEADROOM = 3.0  # a feature is cut off at this many times its 99th percentile
 
 
 def compress(values: Array) -> Array:
     """A square root that keeps the sign: counts and rates have long tails."""
     return np.asarray(np.sign(values) * np.sqrt(np.abs(values)))
+
+
+def ceilings(*samples: Array) -> Array:
+    """Where to cut each feature off, since counters glitch.
+
+    Zeros are left out of the percentile, so that a rare event still counts.
+    """
+    tops = [
+        [np.quantile(column[column > 0], 0.99) if column.any() else 0 for column in columns]
+        for columns in (np.abs(sample).T for sample in samples)
+    ]
+    return np.asarray(HEADROOM * np.max(tops, axis=0))
 
 
 def distances(rows: Array, others: Array) -> Array:
@@ -77,6 +90,11 @@ class ReferenceSet:
             ranks = np.round(apart, 5) + 1e-9 * np.arange(len(self.values))
             neighbours[part] = ranks.argpartition(count - 1, axis=1)[:, :count]
         return Neighbours(nearest, neighbours)
+
+    def distance(self, values: Array) -> Array:
+        """As in `around`, without the cost of ranking the neighbours."""
+        parts = (distances(self._place(values[part]), self._points) for part in chunks(len(values)))
+        return np.concatenate([np.empty(0), *(apart.min(axis=1) for apart in parts)])
 
     @cached_property
     def _points(self) -> Array:

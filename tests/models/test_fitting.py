@@ -1,5 +1,6 @@
 """What `train` and `transfer` record of their rows."""
 
+import numpy as np
 import pytest
 
 import lucretius
@@ -26,3 +27,18 @@ def test_an_estimator_with_a_bad_setting_or_seed_is_refused(make_trace):
         lucretius.train(make_trace(), Xgb(trees=-1))
     with pytest.raises(lucretius.LucretiusError, match="cannot take seed=-1"):
         lucretius.train(make_trace(), seed=-1)
+
+
+def test_errors_are_those_of_iterations_that_the_model_did_not_see(make_trace):
+    """Each iteration is off by an amount that no feature tells, so no model can be right."""
+
+    def unsteady(seed):
+        trace = make_trace(workloads=6, iterations=4, seed=seed)
+        return trace.assign(
+            power=trace["power"] * np.random.default_rng(seed).normal(1, 0.1, 24).repeat(6)
+        )
+
+    model, unseen = lucretius.train(unsteady(0), "linear"), unsteady(1)
+    sums = unseen.assign(watts=model.predict(unseen)).groupby(["workload", "iteration"]).sum()
+    true = (sums["watts"] / sums["power"] - 1).abs().mean()
+    assert np.mean(list(model.errors.values())) == pytest.approx(true, rel=0.5)

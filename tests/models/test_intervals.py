@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -62,13 +64,14 @@ def test_a_missing_value_gives_no_estimate_rather_than_zero(model, unseen):
 def test_too_few_iterations_are_said(make_trace, caplog):
     conformal._warn_once.cache_clear()
     trace = make_trace(iterations=2)
-    model = lucretius.train(trace)
-    with pytest.raises(LucretiusError, match="6 of the 9 needed"):
-        model.energy_interval(trace)
-    model.predict_interval(trace)
-    assert "The intervals are rough" in caplog.text
-    with pytest.raises(LucretiusError, match="0 of the 9 needed"):
-        lucretius.train(trace[:6]).predict_interval(trace)
+    for rows, said in ((trace, "6 of the 9 needed"), (trace[:6], "0 of the 9 needed")):
+        model = lucretius.train(rows)
+        low, high = model.energy_interval(trace)
+        assert low < trace["power"].sum() < high
+        assert caplog.messages[-1].startswith("The intervals are rough")
+        assert said in caplog.messages[-1]
+        with pytest.raises(LucretiusError, match=said):  # as a model of format 1 is
+            replace(model, extrapolation=None).energy_interval(trace)
 
 
 @pytest.mark.parametrize("level", [0, 1, 90, float("nan")])

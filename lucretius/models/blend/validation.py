@@ -27,12 +27,6 @@ def sample(training: TrainingSet, seed: int) -> Array:
     )
 
 
-def even_weights(workload: Array) -> Array:
-    """Each workload gets an equal part, and the mean is 1."""
-    weight = 1 / np.bincount(workload)[workload]
-    return np.asarray(weight / weight.mean())
-
-
 @dataclass(frozen=True)
 class Folds:
     """Folds of whole iterations, and then folds of whole workloads.

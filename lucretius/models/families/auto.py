@@ -19,17 +19,19 @@ from lucretius.models.blend.rows import Rows, Task
 from lucretius.models.blend.shares import Stacking
 from lucretius.models.family import Array, Family, Inputs, TrainingSet
 from lucretius.models.hyperparameters import Seed
-from lucretius.models.reference import chunks, even_sample
+from lucretius.models.inputs import even_weights
+from lucretius.models.reference import ceilings, chunks, even_sample
 from lucretius.traces.table import BLOCK_ROWS
 
 POINTS = 500  # of each Gaussian process
-HEADROOM = 3.0  # a feature is cut off at this many times its 99th percentile
 MARGINS = np.array([-0.05, 0.1])  # how far log power may go beyond what was seen
 SAVED_AS = {"teacher_weight": "trust", "dual_weights": "bumps"}  # the format's names for fields
 Candidate = GaussianProcess | Forest
 
 
 class Auto(Family):
+    BLENDS_EARLY = True
+
     def __init__(self, seed: Seed = 0) -> None:
         self.seed = seed
 
@@ -59,12 +61,12 @@ class Auto(Family):
         chosen = validation.sample(training, self.seed)
         sample = training.take(chosen)
         self.step_ = np.array(recent.usual_step(training.inputs.times))
-        self.ceilings_ = _ceilings(sample.inputs, sample.examples or sample.inputs)
+        self.ceilings_ = ceilings(sample.inputs.values, (sample.examples or sample.inputs).values)
         folds = validation.Folds.of(sample, self.seed)
         task = Task(
             self._rows(training.inputs, self._earlier(training.inputs)[chosen]),
             np.log(sample.power),
-            validation.even_weights(sample.workload),
+            even_weights(sample.workload),
             folds.held,
             even_sample(sample.workload, POINTS, self.seed),
             self.seed,
@@ -134,15 +136,6 @@ class Auto(Family):
             span = known.taught.max() - np.quantile(known.taught, 0.01)
             limits += [(min(low, high - span), max(high, low + span))] * 3
         return fitted, np.array(limits) + MARGINS
-
-
-def _ceilings(*samples: Inputs) -> Array:
-    """Counters glitch. Zeros are left out of the percentile, so that a rare event still counts."""
-    tops = [
-        [np.quantile(column[column > 0], 0.99) if column.any() else 0 for column in columns]
-        for columns in (np.abs(sample.values).T for sample in samples)
-    ]
-    return np.asarray(HEADROOM * np.max(tops, axis=0))
 
 
 FAMILY = Auto

@@ -1,0 +1,130 @@
+"""Away from its rows a model follows a rising curve, and its intervals widen."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import lucretius
+from lucretius.models import families, fitting
+from lucretius.models.families.linear import Linear
+from lucretius.traces.table import training_rows
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+FAMILIES = [
+    pytest.param(name, marks=[pytest.mark.slow] if name in ("ann", "nn") else [])
+    for name in families.names()
+]
+EVERY_LOAD = np.linspace(0, 1, 11)
+
+
+def machine(load, idle=70.0, seed=0, name="cpu_usage"):
+    """Simulated watts, with six workloads and a feature that says nothing."""
+    rng, count = np.random.default_rng(seed), len(load)
+    power = idle * (1 + 1.3 * np.asarray(load) ** 0.7) * rng.normal(1, 0.005, count)
+    labels = {"workload": np.arange(count) * 6 // count, "iteration": np.arange(count) // 5}
+    return pd.DataFrame({**labels, name: load, "other": rng.uniform(50, 60, count), "power": power})
+
+
+def around(load, count=120):
+    return np.random.default_rng(1).normal(load, 0.005, count)
+
+
+@pytest.fixture(scope="module")
+def teacher():
+    return lucretius.train(
+        machine(np.random.default_rng(0).random(300) ** 2, 40, name="work"), "gmdh"
+    )
+
+
+def assert_follows(model, truth, within):
+    watts, low, high, _ = model.estimate(truth)
+    assert watts[0] < watts[3] < watts[6] < watts[10]
+    np.testing.assert_allclose(watts, truth["power"], rtol=within)
+    assert truth["power"].between(low, high).all()
+    for run in (truth[:2], truth[-2:]):
+        least, most = model.energy_interval(run)
+        assert least < run["power"].sum() < most
+
+
+@pytest.mark.parametrize("name", FAMILIES)
+def test_a_narrow_calibration_follows_the_hardwares_usual_curve(name):
+    model = lucretius.train(machine(around(0.5)), name)
+    truth = machine(EVERY_LOAD)
+    assert_follows(model, truth, within=0.2)
+    watts, low, high, unfamiliar = model.estimate(truth)
+    width = (high - low) / watts
+    assert width[5] < 0.1 < 0.3 < min(width[0], width[10])
+    assert unfamiliar[[0, 10]].all()
+
+
+@pytest.mark.parametrize("load", [0.05, 0.9])
+@pytest.mark.parametrize("name", ["auto", "xgb", "linear"])
+def test_a_narrow_port_follows_its_teacher(teacher, name, load):
+    model = lucretius.transfer(teacher, machine(around(load), name="work"), name)
+    assert_follows(model, machine(EVERY_LOAD, name="work"), within=0.1)
+
+
+def test_a_narrow_port_passes_its_teachers_shape_on(teacher, tmp_path):
+    first = lucretius.transfer(teacher, machine(around(0.3), name="work"), "xgb")
+    first.save(tmp_path / "model")
+    rows = machine(around(0.3), 100, name="work")
+    second = lucretius.transfer(lucretius.load(tmp_path / "model"), rows, "linear")
+    assert_follows(second, machine(EVERY_LOAD, 100, name="work"), within=0.1)
+
+
+@pytest.mark.parametrize("name", ["auto", "xgb"])
+def test_a_narrow_port_follows_a_load_curve_and_keeps_its_own_features(name):
+    curve = lucretius.from_hardware(cpu="Intel Xeon E5-2650", idle_watts=50, peak_watts=115)
+    model = lucretius.transfer(curve, machine(around(0.5)), name)
+    assert model.features == ("cpu_usage", "other")
+    assert_follows(model, machine(EVERY_LOAD), within=0.15)
+
+
+def test_with_no_word_of_the_shape_the_range_is_wide():
+    rows = machine(around(0.5), name="work").assign(work=around(0.5)[::-1])
+    truth = machine(EVERY_LOAD, name="work")
+    low, high = lucretius.train(rows).predict_interval(truth)
+    assert truth["power"].between(low, high).all()
+
+
+@pytest.mark.parametrize("name", families.names())
+def test_one_row_ports_any_family(teacher, name):
+    model = lucretius.transfer(teacher, machine([0.4], name="work"), name)
+    truth = machine(EVERY_LOAD, name="work")
+    assert_follows(model, truth, within=0.1)
+    watts, low, high, _ = model.estimate(truth)
+    assert ((high - low) / watts > 0.4).all()
+
+
+class Hungry(Linear):
+    def _fit(self, Z, target):
+        if len(Z) < 1000:
+            raise ValueError("it needs 1,000")
+
+
+def test_a_scaled_teacher_stands_in_only_for_want_of_rows(teacher, tmp_path, caplog):
+    lucretius.transfer(teacher, machine([0.2, 0.6], name="work"), Hungry()).save(tmp_path / "m")
+    model = lucretius.load(tmp_path / "m")
+    assert model.student.name == "scaled_teacher"
+    assert "it needs 1,000" in caplog.text
+    assert_follows(model, machine(EVERY_LOAD, name="work"), within=0.1)
+    with pytest.raises(ValueError, match="it needs 1,000"):
+        lucretius.transfer(teacher, machine(around(0.5), name="work"), Hungry())
+
+
+def test_on_familiar_rows_the_papers_method_is_untouched(make_trace):
+    rows, unseen = training_rows(make_trace()), make_trace(seed=1)
+    bare, model = fitting.fit(None, rows, families.make("xgb")), lucretius.train(rows, "xgb")
+    same = model.predict(unseen) == bare.predict(unseen)
+    assert same[~model.unfamiliar(unseen)].mean() > 0.98
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_monotone_fit_never_falls_as_a_feature_moves_its_way(seed):
+    rng = np.random.default_rng(seed)
+    rows = pd.DataFrame(rng.gamma(2, size=(90, 4)), columns=list("abcd"))
+    rows["power"] = 100 + 30 * np.sin(rows["a"]) + rows @ rng.normal(0, 2, 4)
+    fit = lucretius.train(rows, "linear").extrapolation
+    start = rng.gamma(2, 3, (50, 4))
+    moved = start + np.sign(fit.scale) * rng.random((50, 4))
+    assert (fit.watts(moved, None) >= fit.watts(start, None) - 1e-9).all()
