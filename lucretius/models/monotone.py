@@ -22,6 +22,7 @@ RELEVANCE = 12  # the power of its correlation with watts, in proportion to whic
 KNOTS = 7
 LOAD_SCALE, GUIDE_SCALE = 3.0, 2.0  # prior scales of slopes, against 1 for all the roots together
 RIDGE, GAIN_RIDGE = 0.03, 0.002  # on each slope, and on the constant that stretches them all
+FEW_ROWS = 15  # with this many, the rows have half their full weight against the ridges
 WIDE_POWER, WIDE_CPU = 0.3, 0.5  # spans that show a curve's shape: of mean power, and of √CPU use
 WIDEST = 6.0  # peak over idle power, where no teacher says
 MARGINS = np.array([0.95, 1.1])
@@ -71,29 +72,35 @@ class MonotoneFit(Basis):
     def fit(cls, training: TrainingSet, guide: Array | None) -> Self:
         """The shape comes from the teacher's examples or from the rows, whichever span more.
 
-        As far as both are narrow, it comes from the guide.
+        It comes from the guide instead as far as both are narrow, and as far as the teacher,
+        just as it is, is closer to the meter than the shape is to the teacher.
         """
         values, power, examples = training.inputs.values, training.power, training.examples
         shape = _Shape.of(examples, training.inputs) if examples else None
         span = max(2, shape.watts_span) if shape and shape.breadth == 1 else WIDEST
+        closeness = 0.0
+        if shape and guide is not None:
+            closeness = 1 / (1 + (np.mean(np.abs(guide / power - 1)) / shape.error) ** 4)
         if shape is None or shape.breadth < 1:
             own = _Shape.of(replace(training.inputs, taught=power), training.inputs)
             shape = own if shape is None or own.breadth > shape.breadth else shape
 
-        share = 1.0 if guide is None else shape.breadth
+        share = 1.0 if guide is None else shape.breadth * (1 - closeness)
         guide = np.ones(len(power)) if guide is None else np.maximum(guide, 1e-9)
         terms = shape.basis.terms(values)
         weight = even_weights(training.workload) / power**2  # errors are relative
         weight /= weight.sum()
+        evidence = len(power) / (len(power) + FEW_ROWS)
         scales = np.append(np.full(terms.shape[1], share), GUIDE_SCALE / (weight @ guide))
         design = np.column_stack([terms, guide]) * scales
         centre, mean = weight @ design, weight @ power
-        design, target = (design - centre) * weight[:, None] ** 0.5, (power - mean) * weight**0.5
+        root = np.sqrt(evidence * weight)
+        design, target = (design - centre) * root[:, None], (power / mean - 1) * root
 
         prior = np.append(shape.relative_slopes(weight @ terms), (1 - share) / GUIDE_SCALE)
         expected = design @ prior
-        gain = (expected @ target / mean + GAIN_RIDGE) / (expected @ expected + GAIN_RIDGE)
-        slopes = mean * _ridge(design, target / mean, max(gain, 0.1) * prior)
+        gain = (expected @ target + GAIN_RIDGE) / (expected @ expected + GAIN_RIDGE)
+        slopes = mean * _ridge(design, target, max(gain, 0.1) * prior)
         low, high = power.min(), power.max()
         return cls(
             **vars(shape.basis),
@@ -116,6 +123,7 @@ class _Shape:
     basis: Basis
     centre: Array
     slopes: Array
+    error: float  # its mean, on the examples
     least: float
     watts_span: float  # their highest over their lowest
     breadth: float
@@ -137,7 +145,8 @@ class _Shape:
             use = np.sqrt((examples.values @ cpu).clip(0, 1))
             breadth = min(breadth, _span(use) / WIDE_CPU)
         least = float(np.quantile(relative, 0.01))
-        return cls(basis, centre, slopes, least, relative.max() / least, breadth)
+        error = max(np.mean(np.abs((1 + (terms - centre) @ slopes) / relative - 1)), 1e-3)
+        return cls(basis, centre, slopes, error, least, relative.max() / least, breadth)
 
     def relative_slopes(self, terms: Array) -> Array:
         """The slopes as shares of the watts at these terms."""
