@@ -149,9 +149,9 @@ class PowerModel:
             else np.empty(0)
         )
         watts = own.clip(0, LARGEST)
-        if not self.extrapolation:
+        if not (self.extrapolation and self.landmarks):
             return _Prediction(own, watts, None)
-        distance = self._calibrated()[0].distance(inputs.values) if distance is None else distance
+        distance = self.landmarks.distance(inputs.values) if distance is None else distance
         departure = self.extrapolation.departure(inputs.values, guide, distance)
         return _Prediction(own, self.extrapolation.blend(watts, departure), departure)
 
@@ -186,9 +186,7 @@ class PowerModel:
             self.landmarks.around(inputs.values)
             if self.calibration.misses.shape != self.landmarks.values.shape[:1]:
                 raise ValueError("its calibration is another model's")
-        if self.extrapolation:
-            departure = self._predict(inputs).departure
-            assert departure
+        if self.extrapolation and (departure := self._predict(inputs).departure):
             for of_runs in (False, True):
                 self.extrapolation.margin(np.zeros(1), np.ones(1), departure, 0.9, of_runs=of_runs)
 
