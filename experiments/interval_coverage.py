@@ -2,7 +2,7 @@
 
 Each server is ported from the one before it. Three workloads are kept unseen, and of the others
 the port gets a few iterations. It is judged on other iterations. Figures are percentages, averaged
-over workloads and then ports. Widths are medians, as a share of the estimate.
+over workloads and then ports. The error is per row. Widths are medians, as a share of the estimate.
 """
 
 import argparse
@@ -29,6 +29,7 @@ def judge(model: lucretius.PowerModel, rows: pd.DataFrame) -> dict[str, float]:
     watts, low, high, unfamiliar = model.estimate(rows)
     covered, widths = np.transpose([holds(model, run) for _, run in rows.groupby("iteration")])
     return {
+        "error": np.mean(np.abs(watts / rows["power"] - 1)),
         "rows covered": rows["power"].between(low, high).mean(),
         "row width": np.median((high - low) / watts),
         "iterations covered": covered.mean(),
