@@ -41,6 +41,11 @@ class Family(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
         """How many earlier rows `watts` looks at."""
         return 0
 
+    @property
+    def lacks(self) -> str:
+        """Why it cannot be fitted here, such as a missing library, and the remedy. Else empty."""
+        return ""
+
     def learn(self, training: TrainingSet) -> Array | None:
         """Fit power less the teacher's watts, as the paper does.
 

@@ -55,7 +55,9 @@ def transfer(
         require_features(trace, teacher.features)
         unused = set(feature_names(trace)) - set(student_features(teacher, trace))
         trace = trace.drop(columns=list(unused))
-    rows = training_rows(trace.replace([np.inf, -np.inf], np.nan))
+    rows = training_rows(
+        trace.replace([np.inf, -np.inf], np.nan), features=teacher.features if teacher else ()
+    )
     if teacher and isinstance(teacher.student, LoadCurve) and len(rows) < READINGS:
         return with_readings(teacher, rows)
     return validated(teacher, rows, family)[0]
@@ -113,11 +115,7 @@ def validated(
 def _learned(family: Family, training: TrainingSet) -> tuple[Family, Array | None]:
     """The student and what `learn` returned. A scaled teacher stands in if rows are too few."""
     student = clone(family)
-    if (
-        training.inputs.taught is None
-        or len(training.power) >= READINGS
-        or getattr(family, "lacks", "")
-    ):
+    if training.inputs.taught is None or len(training.power) >= READINGS or family.lacks:
         return student, student.learn(training)
     try:
         held_out = student.learn(training)

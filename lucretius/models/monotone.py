@@ -39,7 +39,7 @@ class Basis:
     knots: Array
 
     @classmethod
-    def of(cls, examples: Array, watts: Array, rows: Array) -> Self:
+    def from_examples(cls, examples: Array, watts: Array, rows: Array) -> Self:
         """From examples that show which features go with power. `rows` only widen the ranges."""
         tops = ceilings(examples, rows)
         roots, others = (compress(part.clip(-tops, tops)) for part in (examples, rows))
@@ -132,7 +132,7 @@ class _Shape:
     def of(cls, examples: Inputs, rows: Inputs) -> Self:
         assert examples.taught is not None
         watts = np.maximum(examples.taught, 1e-9)
-        basis = Basis.of(examples.values, watts, rows.values)
+        basis = Basis.from_examples(examples.values, watts, rows.values)
         terms, relative, root_count = (
             basis.terms(examples.values),
             watts / watts.mean(),
@@ -164,6 +164,6 @@ def _ridge(design: Array, target: Array, prior: Array) -> Array:
     """
     from scipy.optimize import nnls  # slow to import, and estimating does without it
 
-    upper = np.linalg.qr(np.vstack([design, RIDGE**0.5 * np.eye(len(prior))]), mode="r")
+    upper = np.asarray(np.linalg.qr(np.vstack([design, RIDGE**0.5 * np.eye(len(prior))]), "r"))
     projection = np.linalg.solve(upper.T, design.T @ target + RIDGE * prior)
     return np.asarray(nnls(upper, projection, maxiter=50 * len(prior))[0])

@@ -39,16 +39,25 @@ class _Prediction(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class PowerModel:
+    """One machine's watts from its features, as `train`, `transfer` and `load` return it.
+
+    `features` are the columns that it needs, and `teacher` is the model that it was ported from,
+    if any. `provenance` says where its watts came from. `errors` has each workload's energy error
+    on held-out iterations, as a fraction. `idle_watts` is the lowest steady power that it saw.
+    `interval` is the usual seconds per row of its training rows, or None. `notes` say what was
+    assumed, for whoever is shown its watts.
+    """
+
     features: tuple[str, ...]
     student: "Family | LoadCurve"
     teacher: "PowerModel | None" = field(repr=False)
     provenance: Provenance
-    errors: dict[str, float] = field(default_factory=dict)  # by workload: the next port's targets
-    idle_watts: float = 0.0  # the lowest steady power that it was trained on
+    errors: dict[str, float] = field(default_factory=dict)
+    idle_watts: float = 0.0
     landmarks: ReferenceSet | None = field(default=None, repr=False)  # some training rows
     calibration: ConformalIntervals | None = field(default=None, repr=False)  # errors near them
-    notes: tuple[str, ...] = ()  # what was assumed, for whoever is shown its watts
-    interval: float | None = None  # the usual seconds per row of its training rows, if known
+    notes: tuple[str, ...] = ()
+    interval: float | None = None
     extrapolation: Extrapolation | None = field(default=None, repr=False)  # absent in format 1
 
     @property
@@ -123,7 +132,7 @@ class PowerModel:
     def teach(self, inputs: Inputs) -> Inputs:
         """The rows with the watts that a student corrects, which are not extrapolated."""
         own = self.teacher.teach(inputs) if self.teacher else inputs
-        return replace(inputs, taught=self.student.watts(own))
+        return replace(inputs, taught=self._own_watts(own))
 
     def save(self, folder: str | Path) -> None:
         """Write the model and its teachers. Only an empty folder or a model is replaced."""
@@ -142,18 +151,19 @@ class PowerModel:
         return model
 
     def _predict(self, inputs: Inputs, distance: Array | None = None) -> _Prediction:
-        taught, guide, _ = self.teacher._predict(inputs) if self.teacher else (None, None, None)
-        own = (
-            self.student.watts(replace(inputs, taught=taught))
-            if len(inputs.values)
-            else np.empty(0)
-        )
-        watts = own.clip(0, LARGEST)
         if not (self.extrapolation and self.landmarks):
-            return _Prediction(own, watts, None)
+            own = self._own_watts(self.teacher.teach(inputs) if self.teacher else inputs)
+            return _Prediction(own, own.clip(0, LARGEST), None)
+        taught, guide, _ = self.teacher._predict(inputs) if self.teacher else (None, None, None)
+        own = self._own_watts(replace(inputs, taught=taught))
         distance = self.landmarks.distance(inputs.values) if distance is None else distance
         departure = self.extrapolation.departure(inputs.values, guide, distance)
-        return _Prediction(own, self.extrapolation.blend(watts, departure), departure)
+        return _Prediction(
+            own, self.extrapolation.blend(own.clip(0, LARGEST), departure), departure
+        )
+
+    def _own_watts(self, inputs: Inputs) -> Array:
+        return self.student.watts(inputs) if len(inputs.values) else np.empty(0)
 
     def _with_margin(
         self, inputs: Inputs, level: float, of_runs: bool

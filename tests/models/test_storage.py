@@ -110,6 +110,8 @@ def test_parts_that_do_not_fit_are_refused_despite_right_checksums(folder):
         ("student.shares_", first.arrays["student.shares_"] * np.nan),
         ("calibration.misses", np.ones(2)),
         ("landmarks.centre", np.ones(7)),
+        ("extrapolation.slopes", np.ones(2)),
+        ("extrapolation.row_scores", np.empty(0)),
     ]:
         storage.write(folder, [replace(first, arrays=first.arrays | {name: array}), *rest])
         refused(folder, "cut off or altered")
