@@ -7,6 +7,7 @@ defaults:
   - meter: auto
   - features: unprivileged
   - workloads: bundled
+  - student: auto
   - _self_
 
 warmup: 1

@@ -95,13 +95,16 @@ def _inherited():
 def lucretius_cli(_forked):
     """Runs `lucretius WORDS...` in a process of its own, in the folder given.
 
-    With `env` it is a new interpreter, as it must be for calls from several threads.
+    It is a new interpreter if `env` has more than PYTHONPATH, or if threads call side by side.
     """
 
     def run(folder, *words, env=None, ok=True):
         words = list(map(str, words))
-        if env is None and threading.current_thread() is threading.main_thread():
-            done = _forked(words, Path(folder), _inherited())
+        if (
+            set(env or ()) <= {"PYTHONPATH"}
+            and threading.current_thread() is threading.main_thread()
+        ):
+            done = _forked(words, Path(folder), _inherited() | (env or {}))
         else:
             done = subprocess.run(
                 [sys.executable, "-m", "lucretius", *words],

@@ -26,5 +26,6 @@ for line in sys.stdin:
     os.environ.update(settled | job["env"])
     for number, path in enumerate([os.devnull, *job["outputs"]]):
         os.dup2(os.open(path, os.O_RDWR), number)
-    sys.argv, sys.path[0] = ["lucretius", *job["words"]], job["folder"]
+    sys.argv = ["lucretius", *job["words"]]
+    sys.path[:1] = [job["folder"], *filter(None, os.getenv("PYTHONPATH", "").split(os.pathsep))]
     runpy.run_module("lucretius", run_name="__main__")

@@ -58,7 +58,14 @@ def installed(tmp_path):
 def test_it_is_swept_registered_reloaded_and_served(tmp_path, installed, make_trace, lucretius_cli):
     trace = make_trace().rename(columns={"cpu": "cpu_usage"}).drop(columns=["disk", "jitter"])
     trace.assign(power=101 + trace["cpu_usage"] / 100).to_csv(tmp_path / "t.csv", index=False)
-    words = ["trace=t.csv", "source=none", "student=mean", "student.extra=0,5", "max_iter=3"]
+    words = [
+        "trace=t.csv",
+        "source=none",
+        "student=mean",
+        "student.extra=0,5",
+        "max_iter=3",
+        "baselines=false",
+    ]
     lucretius_cli(tmp_path, "run", "-m", *words, "register=mine", env=installed)
 
     words = ["model=models:/mine/2", "meter=lamp"]

@@ -23,6 +23,7 @@ from lucretius.commands.terminal import note, progress_display, say, show_table
 from lucretius.errors import LucretiusError, require
 from lucretius.hardware.facts import SCOPES, WALL
 from lucretius.models import default, families
+from lucretius.models.family import Family
 from lucretius.models.power_model import PowerModel
 from lucretius.models.storage import require_replaceable
 from lucretius.reports.port import port_report
@@ -42,7 +43,8 @@ ROUNDS = 4.5  # of all the workloads that the time should allow, their warm-up i
 
 
 def main(settings: CalibrateSettings) -> None:
-    families.make(settings.student)  # refused now, if at all
+    params = dict(settings.student)
+    student = families.make(params.pop("name", "auto"), **params)
     scope = None if settings.readings else _meter_scope(settings)
     if settings.teacher:
         teacher = load(settings.teacher)
@@ -53,7 +55,7 @@ def main(settings: CalibrateSettings) -> None:
     if settings.out:
         require_replaceable(settings.out / "model")
     if scope:
-        _with_a_meter(settings, teacher)
+        _with_a_meter(settings, teacher, student)
     else:
         _with_readings(settings, teacher)
 
@@ -98,7 +100,7 @@ def _with_readings(settings: CalibrateSettings, teacher: PowerModel) -> None:
         say(kept)
 
 
-def _with_a_meter(settings: CalibrateSettings, teacher: PowerModel) -> None:
+def _with_a_meter(settings: CalibrateSettings, teacher: PowerModel, student: Family) -> None:
     settings = _fitted_to_the_time(settings)
     title = f"{machine_name(settings.machine)} · calibration of {settings.seconds:g} s"
     out = out_folder(settings.out, "calibrate")
@@ -113,7 +115,7 @@ def _with_a_meter(settings: CalibrateSettings, teacher: PowerModel) -> None:
             result = port(
                 teacher,
                 trace,
-                student=settings.student,
+                student=student,
                 warmup=0,
                 baselines=False,
                 seed=settings.seed,

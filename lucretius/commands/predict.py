@@ -21,7 +21,8 @@ KEPT = ("workload", "iteration", "timestamp", "duration", "power")
 
 
 def main(settings: PredictSettings) -> None:
-    model, trace = chosen_model(settings), read(settings.trace, settings.read)
+    model = chosen_model(settings)
+    trace = read(settings.trace, settings.read, model.features)
     estimator = Estimator(model, settings.level)
     platform_check = PlatformCheck(settings.model, model.provenance)
     rows, recorded = estimator.rows(trace), Provenance.of(trace)

@@ -25,7 +25,7 @@ class CalibrateSettings(Collection):
         None, "The model to start from. Unset: the hardware's.", "models:/web@newest"
     )
     hardware: HardwareFacts = group(HardwareFacts)
-    student: str = setting("auto", "The model family.", "xgb")
+    student: dict[str, Any] = setting({}, "The family that learns from a meter, as in run.", "xgb")
     keep: bool = setting(True, "Keep the result as this machine's default model.", "false")
     out: Path | None = setting(None, "The folder for the model and the report.", "calibration")
     register: str | None = setting(None, "A name for the model in MLflow's registry.", "web")
