@@ -1,6 +1,7 @@
-"""The manual's commands: `sh` blocks are run, and `console` blocks have their settings checked."""
+"""The manual: `sh` and `python` blocks are run, and `console` blocks have their settings checked."""
 
 import re
+import runpy
 import shlex
 from pathlib import Path
 
@@ -26,7 +27,7 @@ def commands(page, language):
 
 
 @pytest.fixture
-def folder(tmp_path, recorded, monkeypatch, page):
+def folder(tmp_path, recorded, monkeypatch, page, own_home):
     """Traces, a model, and each YAML block of the page whose first line names its file."""
     monkeypatch.chdir(recorded(tmp_path))
     lucretius.train(lucretius.read_trace("old.csv"), "linear").save("model")
@@ -44,6 +45,23 @@ def test_the_settings_of_every_command_are_accepted(page, folder):
             prepare(name, words)
         except EXPECTED as error:
             assert re.search("does not exist|is not a folder", str(error)), words  # noqa: PT017
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.stem)
+def test_the_python_examples_run(page, folder, monkeypatch):
+    """In order, as one program. A block whose first line names a file is saved and imported."""
+    monkeypatch.syspath_prepend(folder)
+    program = {"__name__": "example"}
+    for block in blocks(page, "python"):
+        if named := re.match(r"# (\S+\.py)\n", block):
+            Path(named[1]).parent.mkdir(parents=True, exist_ok=True)
+            Path(named[1]).write_text(block)
+        exec(compile(block, page.name, "exec"), program)
+
+
+def test_the_generated_pages_are_current():
+    for name, page in runpy.run_path(ROOT / "docs/generate.py")["PAGES"].items():
+        assert (ROOT / "docs" / name).read_text() == page(), "Run: python docs/generate.py"
 
 
 @pytest.mark.slow

@@ -15,7 +15,6 @@ from lucretius.commands.live import (
     live_source,
     machine_name,
 )
-from lucretius.commands.run import show_port
 from lucretius.commands.settings.base import as_plain, out_folder
 from lucretius.commands.settings.calibration import CalibrateSettings
 from lucretius.commands.settings.collection import Custom
@@ -26,8 +25,10 @@ from lucretius.models import default, families
 from lucretius.models.family import Family
 from lucretius.models.power_model import PowerModel
 from lucretius.models.storage import require_replaceable
-from lucretius.reports.port import port_report
+from lucretius.reports.page import Report
+from lucretius.reports.port import port_report, summary
 from lucretius.reports.readings import readings_report
+from lucretius.serving.ladder import next_command
 from lucretius.traces.provenance import Provenance
 from lucretius.traces.writing import write_recording
 from lucretius.tracking.models import log_model
@@ -94,10 +95,7 @@ def _with_readings(settings: CalibrateSettings, teacher: PowerModel) -> None:
         run.publish(report, out)
         run.describe(f"{title}. {report.label}.", *report.verdict)
         uri = log_model(run, model, settings.register) or f"runs:/{run.id}/model"
-        say("\n".join([f"{title}: {report.label}", *report.opening()]))
-        places = [["Model", str(out / "model")], ["Report", str(out / "report.html")]]
-        show_table([], places if run.failure else [*places, ["MLflow", uri]])
-        say(kept)
+        _show(report, [], out, None if run.failure else uri, kept)
 
 
 def _with_a_meter(settings: CalibrateSettings, teacher: PowerModel, student: Family) -> None:
@@ -122,10 +120,21 @@ def _with_a_meter(settings: CalibrateSettings, teacher: PowerModel, student: Fam
                 progress=progress,
             )
         report = port_report(title, result, model=str(out / "model"), live=True)
+        report = replace(report, next_command=next_command(result.model))
         uri = log_port(run, result, report, out, settings.register)
         kept = _keep(settings, result.model)
-        show_port(result, report, out, None if run.failure else uri)
-        say(kept)
+        _show(report, summary(result), out, None if run.failure else uri, kept)
+
+
+def _show(
+    report: Report, figures: list[tuple[str, str]], out: Path, uri: str | None, kept: str
+) -> None:
+    say("\n".join([f"{report.title}: {report.label}", *report.opening(), ""]))
+    places = [("Model", str(out / "model")), ("Report", str(out / "report.html"))]
+    show_table(
+        [], [list(line) for line in [*figures, *places, *[("MLflow", uri or "")] * bool(uri)]]
+    )
+    say(kept)
 
 
 def _fitted_to_the_time(settings: CalibrateSettings) -> CalibrateSettings:

@@ -16,16 +16,19 @@ _RUNGS = {
 def next_command(model: PowerModel, name: str | None = None) -> str:
     """`name` is the model's folder or URI, if the user chose it."""
     teacher = [f"teacher={name}"] if name else []
+    if model.provenance.simulated:  # its students would be labelled simulated too
+        return "lucretius calibrate"
     return shlex.join(["lucretius", "calibrate", *teacher, *_RUNGS[model.rung][2]])
 
 
 def standing(model: PowerModel, name: str | None = None) -> dict[str, str]:
     """The lines that close a result, by their heading."""
     rests_on, where, _ = _RUNGS[model.rung]
+    aim = "For real watts" if model.provenance.simulated else f"To narrow the range {where}"
     lines = {"model": f"{model.provenance.estimated}; it rests on {rests_on}"}
     if model.notes:
         lines["host"] = " ".join(model.notes)
-    return lines | {"next": f"To narrow the range {where}: {next_command(model, name)}"}
+    return lines | {"next": f"{aim}: {next_command(model, name)}"}
 
 
 def standing_facts(model: PowerModel, name: str | None = None) -> dict[str, Any]:
