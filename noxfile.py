@@ -20,7 +20,6 @@ MAIN_JOB = (
     "collect meter=simulated features=os interval=0.1 out=live.csv -- sleep 2",
     "measure -- sleep 1",
     "plan backtest=4",
-    "doctor",
 )
 
 
