@@ -113,6 +113,8 @@ def _find_layout(path: Path, known: Callable[[str], bool]) -> _Layout:
     candidates = []
     for separator in SEPARATORS:
         check_size(path, columns=head[0].count(separator))
+        if separator != "," and not any(separator in line for line in head):
+            continue
         rows = list(_filled_rows(head, separator))
         for number, (end, names) in enumerate(rows):
             words = sum(bool(name) and not NUMBER_LIKE.fullmatch(name) for name in names)

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 from lucretius.errors import require
 from lucretius.traces.columns import LABELS
@@ -20,11 +21,13 @@ _EVENTS = {probe.lower(): probe for probe in map(probe_of, EVENTS)}
 log = logging.getLogger(__name__)
 
 
+@lru_cache(4096)
 def folded(name: str) -> str:
     """What the spellings of one name have in common."""
     return "_".join(name.lower().split())
 
 
+@lru_cache(4096)
 def typeable(name: str) -> str:
     """A spelling that needs no quotes on a command line: `power.draw [W]` is power_draw_W."""
     return re.sub(r"\W+", "_", name, flags=re.ASCII).strip("_") or name
@@ -34,7 +37,7 @@ def among(names: Iterable[str], wanted: Iterable[str]) -> list[str]:
     """Those `names` that are `wanted`, in any letter case or, failing that, as typeable."""
     names, keys = list(names), set(map(folded, wanted))
     others = keys - set(map(folded, names))
-    return [name for name in names if folded(name) in keys or typeable(name).lower() in others]
+    return [n for n in names if folded(n) in keys or (others and typeable(n).lower() in others)]
 
 
 def mapping(column: str, ours: str) -> str:

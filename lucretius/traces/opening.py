@@ -11,7 +11,7 @@ import pyarrow.parquet
 from lucretius.errors import LucretiusError, require
 from lucretius.traces.delimited import read_delimited
 from lucretius.traces.formats import ipmitool, scaphandre, turbostat
-from lucretius.traces.header import among, rename
+from lucretius.traces.header import folded, rename, typeable
 from lucretius.traces.limits import check_size
 from lucretius.traces.plain_text import head_of
 from lucretius.traces.sheet import Sheet, plain
@@ -51,12 +51,12 @@ def _read_text(path: Path, expected: list[str]) -> Sheet:
         f"{path} is JSON or XML, and of those only Scaphandre's JSON is read. Save it as CSV "
         "with a header, such as timestamp,power.",
     )
-    sheet = read_delimited(path, lambda name: bool(among([name], expected)))
+    known = set(map(folded, expected))
+    sheet = read_delimited(path, lambda n: folded(n) in known or typeable(n).lower() in known)
     first = sheet.cells.iloc[:, 0]
-    again = sheet.cells[first == first.name]  # a logger that is restarted repeats its header
-    names = again.fillna("").map(lambda cell: plain(cell, guarded=True))
-    if len(headers := again.index[(names == names.columns).all(axis=1)]):
-        sheet.cells = sheet.cells.drop(headers)
+    if (again := first == first.name).any():  # a logger that is restarted repeats its header
+        names = sheet.cells[again].fillna("").map(lambda cell: plain(cell, guarded=True))
+        sheet.cells = sheet.cells.drop(names.index[(names == names.columns).all(axis=1)])
     return sheet
 
 

@@ -88,8 +88,7 @@ def read_trace(
         _convert(readings)
         metered = replace(origin, name=readings.name, unit=unit, meter=meter)
         trace = logs.join(trace, sheet.zoneless, readings, metered, offset, meter_holds)
-        origin.power, origin.unit = metered.power, unit
-        origin.warned.append("lag")  # joining has looked for one
+        origin.power, origin.unit, origin.joined = metered.power, unit, True
     trace = gate.admit(trace, origin)
     if "machine" not in trace:  # a model that is trained on it is then named after the file
         trace.attrs["machine"] = Path(path).stem
@@ -119,8 +118,8 @@ def _rows(sheet: Sheet, origin: Origin, features: list[str], exclude: list[str])
     origin.features = [name for name in among(known, asked) if name not in LABELS]
     gate.choose_rows(sheet, origin)
     if features or usual:
-        kept = among(sheet.cells.columns, [*LABELS, *counters, *asked, *(features or usual or ())])
-        sheet.cells = sheet.cells[kept]
+        wanted = features or [*(usual or ()), *sheet.own_names]
+        sheet.cells = sheet.cells[among(sheet.cells.columns, [*LABELS, *counters, *asked, *wanted])]
     trace = _without_repeats(sheet.name, gate.typed_rows(sheet, origin))
     for name in among(trace.columns, counters):
         trace = with_rate(trace, name).drop(columns=[name] * (name not in origin.features))

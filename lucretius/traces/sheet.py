@@ -25,6 +25,7 @@ _THOUSANDS = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"  # 1,234 and 1.234 can be read 
 _UNIT = rf"\s*{units.IN_CELLS}\s*$"
 # A number in any country's spelling.
 NUMBER_LIKE = re.compile(r"\s*[+-]?(\d+([.,'\s]\d{3})*([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?\s*")
+_QUANTITY = re.compile(f"{NUMBER_LIKE.pattern}{units.IN_CELLS}?")
 
 
 @dataclass
@@ -66,8 +67,8 @@ class Sheet:
         """Whether at least half of the first values are numbers, with a unit or without."""
         if is_any_real_numeric_dtype(self.cells[column]):
             return True
-        bare = [re.sub(_UNIT, "", value) for value in self.examples(column)]
-        return 2 * sum(bool(NUMBER_LIKE.fullmatch(value)) for value in bare) >= len(bare)
+        first = self.examples(column)
+        return 2 * sum(bool(_QUANTITY.fullmatch(value)) for value in first) >= len(first)
 
     def numbers(self, column: str) -> pd.Series:
         """A unit that all the cells share, as in `76 %`, is dropped."""

@@ -71,7 +71,7 @@ def check(trace: pd.DataFrame, origin: Origin) -> None:
     if len(rows) < _FEWEST_ROWS or not load.size or watts.std() < 0.05 * watts.mean():
         return
     misfit = unexplained(load, watts)
-    may_lag = misfit > 0.1 and "timestamp" in trace and "lag" not in origin.warned
+    may_lag = misfit > 0.1 and "timestamp" in trace and not origin.joined
     found = _own_offset(trace) if may_lag else None
     lags = found and found.clear and found.to_zero < 0.4
     if found and lags and abs(found.seconds) > 2.5 * trace["duration"].median():

@@ -24,6 +24,7 @@ class Origin:
     unit: str | None = None
     meter: str | None = None
     power: str = ""  # where the watts are, such as "pdu.csv, column P"
+    joined: bool = False  # whether they came from a meter log
     warned: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:

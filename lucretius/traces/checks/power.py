@@ -103,7 +103,7 @@ def check(trace: pd.DataFrame, origin: Origin) -> None:
 def check_size(rows: pd.DataFrame, origin: Origin) -> None:
     usual = float(rows["power"].median())
     whole_machine = "scope" in rows and rows["scope"].iloc[0] in ("wall", "platform")
-    least = 1 if whole_machine or origin.unit else _LEAST
+    least = 1 if whole_machine or origin.joined or origin.unit else _LEAST
     if not (0 < usual < least or usual > _MUCH):
         return
     unit = min(("mW", "uW", "kW"), key=lambda u: abs(np.log(usual * units.WATTS[u] / _TYPICAL)))
@@ -137,6 +137,8 @@ def _check_counter(rows: pd.DataFrame, origin: Origin) -> None:
         return
     if rises < 15 and watts.max() < min(_MUCH, 4 * watts.min()):
         return
+    if len(np.unique(added[added > 0].round(9))) < 4 and watts.max() < _MUCH:
+        return  # the line between a slow meter's few readings
     mean = float(np.mean(rate[np.isfinite(rate) & (rate >= 0)]))
     fits = {unit: mean * units.JOULES[unit] for unit in ("J", "Wh", "kWh", "uJ", "mJ")}
     likely = sorted(fits, key=lambda unit: abs(np.log(fits[unit] / _TYPICAL)))[:2]
@@ -184,8 +186,9 @@ def _check_movement(rows: pd.DataFrame, origin: Origin) -> None:
     load = still[[name for name in feature_names(still) if is_load(name)]]
     moved = (load.max() - load.min() > np.where(load.max() > 1, 50, 0.5))[load.max() <= 100].any()
     unlike_the_rest = len(still) >= _STUCK_ROWS / 3 and len(edges) > 0.9 * (len(rows) - len(still))
+    whole = origin.kind == "file"
     reading = f"{still['power'].iloc[0]:g} W"
-    if len(still) == len(rows) and (len(rows) >= _STUCK_ROWS or moved):
+    if len(still) == len(rows) and (moved or len(rows) >= (10 if whole else _STUCK_ROWS)):
         origin.warn(
             "stuck",
             f"{origin.power} is constant at {reading}, so a model learns nothing from it. Check "

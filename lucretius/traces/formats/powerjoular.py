@@ -6,7 +6,7 @@ from lucretius.traces.header import among
 from lucretius.traces.sheet import Sheet
 
 MARKS = ("date", "cpu utilization", "cpu power")
-FEATURES = ("cpu_usage",)
+FEATURES = ("cpu_usage", "cpu utilization")
 log = logging.getLogger(__name__)
 
 
@@ -19,11 +19,12 @@ def convert(sheet: Sheet) -> None:
     total = among(map(sheet.own_name, sheet.cells.columns), ["total power"])
     if not total:
         log.warning("%s holds one process's estimated share of power, not a meter's.", sheet.name)
-    for theirs, ours in (("date", "timestamp"), (total[0] if total else "cpu power", "power")):
+    names = {"date": "timestamp"}
+    if "power" not in sheet.cells:  # or else the user has chosen the columns
+        names |= {"total power" if total else "cpu power": "power", "cpu utilization": "cpu_usage"}
+    for theirs, ours in names.items():
         if ours not in sheet.cells and (found := among(sheet.cells.columns, [theirs])):
             sheet.rename(found[0], ours)
-    for name in among(sheet.cells.columns, ["cpu utilization"]):
-        sheet.cells = sheet.cells.assign(cpu_usage=sheet.cells[name])
     if "timestamp" in sheet.cells and not sheet.holds_numbers("timestamp"):
         # It writes milliseconds without leading zeros: 7.45 is 45 ms past the seventh second.
         times = sheet.cells["timestamp"].astype(str).str.strip()

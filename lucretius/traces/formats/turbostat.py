@@ -26,33 +26,34 @@ def wrote(head: str) -> bool:
 
 def read(path: Path) -> Sheet:
     """The summary rows. A CPU's own row lacks the columns of its core or package."""
-    lines, names, seconds = whole(path).split("\n"), list[str](), None
+    names: list[str] = []
     rows: dict[int, dict[str, str]] = {}
-    firsts, short, first = [], [], False
-    for number, line in enumerate(lines):
-        fields = [field.strip() for field in line.strip().split("\t" if "\t" in line else None)]
+    timed: dict[str, str] = {}
+    firsts, short, first, indent = [], [], False, 0
+    for number, line in enumerate(whole(path).split("\n")):
+        fields = [field.strip() for field in line.split("\t" if "\t" in line else None)]
         if elapsed := re.fullmatch(r"([\d.]+) sec", line.strip()):  # of a command that it ran
-            seconds = elapsed[1]
-        elif not re.match(r"[-\d]", line.strip()) and _HEADER.match(line):
-            names, first = fields, True
-        elif (
-            names
-            and re.search(r"\d", line)
-            and (len(fields) == len(names) or not line[0].isalpha())
-        ):
-            if len(fields) < len(names):
+            timed = {"duration": elapsed[1]}
+        elif not re.match(r"\s*[-\d]", line) and _HEADER.match(line):
+            indent = not fields[0]  # older versions begin each line with a tab
+            names, first = [name for name in fields if name], True
+        elif names and re.search(r"\d", line):
+            if len(fields[indent:]) < len(names):
                 short.append(number)
             else:
-                timed = {"duration": seconds} if seconds else {}
-                rows[number] = dict(zip(names, fields, strict=False)) | timed
+                rows[number] = dict(zip(names, fields[indent:], strict=False)) | timed
                 firsts += [number] * first
             first = False
-    cells = pd.DataFrame.from_dict(rows, orient="index", dtype=str)
-    sheet = Sheet(str(path), cells, "\t", lambda row: f"line {row + 1}")
     require(rows, f"{path} has none of turbostat's statistics. Let it run for longer.")
-    has_cpus = any(number < max(rows) or len(short) > 1 for number in short)
-    if not among(names, _TOPOLOGY) and (has_cpus or _first_is_total(sheet, firsts)):
+    cells = pd.DataFrame.from_dict(rows, orient="index", dtype=str).replace("", None)
+    sheet = Sheet(str(path), cells, "\t", lambda row: f"line {row + 1}")
+    if among(names, _TOPOLOGY):
+        return sheet
+    has_cpus = len(short) >= max(len(rows) / 2, len(firsts))
+    if has_cpus or _first_is_total(sheet, firsts):
         sheet.cells = cells.loc[firsts]
+    elif short:
+        log.warning("%s: skipped %d short lines, such as line %d.", path, len(short), short[0] + 1)
     return sheet
 
 

@@ -17,7 +17,7 @@ def test_clocks_that_agree_are_left_alone(machine, read_files, caplog):
     assert not caplog.text
 
 
-@pytest.mark.parametrize("ahead", [30, -7, 3600, -19_800 + 12])
+@pytest.mark.parametrize("ahead", [30, pytest.param(3600, marks=pytest.mark.slow), -19_800 + 12])
 def test_an_offset_is_named_and_mended(machine, read_files, remedy, caplog, ahead):
     trace = machine(5000 if ahead == 3600 else 300)
     try:

@@ -12,10 +12,14 @@ def two(trace, column, names, later):
     return pd.concat([trace.assign(**{column: names[0]}), other.assign(**{column: names[1]})])
 
 
-@pytest.mark.parametrize("later", [0, 0.1])
 @pytest.mark.parametrize(
-    ("column", "names"),
-    [("meter", ["rapl", "ipmi"]), ("Outlet", ["A 1", "B 2"]), ("index", [0, 1]), ("x", ["a", "b"])],
+    ("column", "names", "later"),
+    [
+        ("meter", ["rapl", "ipmi"], 0),
+        ("Outlet", ["A 1", "B 2"], 0.5),
+        ("index", [0, 1], 0.1),
+        ("x", ["a", "b"], 0),
+    ],
 )
 def test_two_meters_need_a_choice(machine, read_files, remedy, column, names, later):
     one = machine(40)

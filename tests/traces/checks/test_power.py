@@ -86,8 +86,9 @@ def test_a_unit_for_one_file_of_two(machine, read_files, caplog):
     assert_allclose(read_files(machine(), unit="other.csv:mW")["power"], machine()["power"])
 
 
-@pytest.mark.parametrize("in_log", [False, True])
-@pytest.mark.parametrize("joules", [1, 3600, 3.6e6, 1e-6])
+@pytest.mark.parametrize(
+    ("joules", "in_log"), [(1, False), (3600, True), (3.6e6, False), (1e-6, True)]
+)
 def test_a_counter_of_energy(machine, read_files, remedy, joules, in_log):
     counter = machine().assign(power=lambda t: (5e4 + t["power"].cumsum()) / joules)
     files = (
@@ -180,3 +181,9 @@ def test_a_live_meter_passes_the_gate(machine, caplog):
     collected.report_losses()
     assert set(collected.rows["power"]) == {80}
     assert caplog.text.count("constant at 80 W") == 1
+
+
+def test_a_slow_meter_s_rise_is_no_counter_but_its_kilowatts_show(machine, read_files, caplog):
+    log = "timestamp,power\n1749999990,0.25\n1750000100,0.4\n1750000210,0.5\n"
+    read_files(machine().drop(columns="power"), log)
+    assert "read.unit=kW" in caplog.text

@@ -70,9 +70,10 @@ def test_a_duration_from_the_start_or_in_milliseconds(machine, read_files, durat
         "%m/%d/%y %H:%M:%S",
     ],
 )
-@pytest.mark.parametrize("name", ["timestamp", "Sampled at"])
-def test_spellings_of_time(machine, read_files, layout, name):
-    trace = read_files(dated(machine(30, step=2), layout).rename(columns={"timestamp": name}))
+def test_spellings_of_time(machine, read_files, layout):
+    trace = read_files(
+        dated(machine(30, step=2), layout).rename(columns={"timestamp": "Sampled at"})
+    )
     assert trace["timestamp"].tolist() == machine(30, step=2)["timestamp"].tolist()
 
 

@@ -63,3 +63,9 @@ def test_as_a_meter_log(read_files):
 def test_columns_of_the_user_s_choice(read_files):
     trace = read_files(output(), columns={"CorWatt": "power"})
     assert (set(trace["power"]), feature_names(trace)) == ({9}, ["Busy%"])
+
+
+def test_a_blank_cell_or_a_damaged_line_costs_only_its_row(read_files, caplog):
+    text = "\tBusy%\tPkgWatt\n\t\t40\n\t20\n\t30\t60\n\t10\t45\n"
+    assert read_files(text)["power"].tolist() == [40, 60, 45]
+    assert "such as line 3" in caplog.text
