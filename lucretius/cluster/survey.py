@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -33,7 +33,7 @@ class Cluster:
     provenance: Provenance  # of the watts that its models learned from
     models: Array  # a number for each node, the same for those that share a model
     uncalibrated: tuple[str, ...] = ()  # the nodes whose models have met no meter
-    notes: tuple[str, ...] = ()  # what their models assumed
+    notes: dict[str, list[str]] = field(default_factory=dict)  # what was assumed, of which nodes
 
     @property
     def cautious(self) -> Fleet:
@@ -58,7 +58,7 @@ class Cluster:
 def survey(spec: Spec, open_node: Callable[[Node], tuple[PowerModel, pd.DataFrame]]) -> Cluster:
     """`open_node` gives a node's model and history. Only one history is held whole at a time."""
     curves, rows, origins = [], {}, {}
-    notes: dict[str, None] = {}
+    notes: dict[str, list[str]] = {}
     for node in spec.nodes:
         try:
             model, trace = open_node(node)
@@ -71,7 +71,8 @@ def survey(spec: Spec, open_node: Callable[[Node], tuple[PowerModel, pd.DataFram
         except LucretiusError as error:
             raise LucretiusError(f"Node {node.name}: {error}") from error
         origins[node.name] = model.provenance
-        notes |= dict.fromkeys(model.notes)
+        if model.notes:
+            notes.setdefault(" ".join(model.notes), []).append(node.name)
     if light := [name for name, node in rows.items() if node["load"].max() < 0.5]:
         log.warning("Power is extrapolated for nodes never seen at half load: %s.", some(light))
     stacked = Curve(*map(np.array, zip(*curves, strict=True)))
@@ -104,7 +105,7 @@ def survey(spec: Spec, open_node: Callable[[Node], tuple[PowerModel, pd.DataFram
     uncalibrated = tuple(name for name in rows if origins[name].power_source == UNCALIBRATED)
     provenance = _provenance(set(origins.values()))
     models = pd.factorize(np.array([repr((n.model, n.hardware)) for n in spec.nodes]))[0]
-    return Cluster(fleet, demand, observed, stacked, provenance, models, uncalibrated, tuple(notes))
+    return Cluster(fleet, demand, observed, stacked, provenance, models, uncalibrated, notes)
 
 
 def _rows(trace: pd.DataFrame, loads: Array) -> pd.DataFrame:

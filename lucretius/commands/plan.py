@@ -59,7 +59,7 @@ def main(settings: PlanSettings) -> None:
             fleet, demand = cluster.fleet, cluster.demand
             past = backtest(fleet, demand, windows, settings.coverage, cluster.cautious, progress)
         report = plan_report(cluster, plan, past, tariff)
-        run.describe(report.label, *report.sections[0].text.splitlines())
+        run.describe(report.label, *report.opening())
         run.publish(report, out)
         run.log_files([out / "plan.json"], out)
         _show(report)
@@ -91,7 +91,7 @@ def open_cluster(spec: Spec, folder: Path, reading: ReadOptions) -> Cluster:
 
 
 def _show(report: Report) -> None:
-    say(f"{report.sections[0].text}\nAll watts are {report.label}.")
+    say("\n".join([report.label, *report.opening()]))
     for section in report.sections:
         if section.table is not None:
             say(f"\n{section.heading}. {section.text}")

@@ -1,5 +1,6 @@
 """The report of a cluster's plan and its backtest."""
 
+import re
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
@@ -12,6 +13,7 @@ from lucretius.cluster.acting import steps
 from lucretius.cluster.backtest import Backtest
 from lucretius.cluster.curves import KNOTS, LEVEL, at_load
 from lucretius.cluster.forecast import METHODS
+from lucretius.cluster.history import some
 from lucretius.cluster.planning import Plan
 from lucretius.cluster.survey import Cluster
 from lucretius.footprint import Tariff
@@ -28,15 +30,15 @@ _POLICIES = {
 }
 _COLOURS = {"all_on": GREY, "threshold": ORANGE, "foresight": GREEN, "plan": BLUE}
 _MOST_CURVES = 10
+_INCHES = 5.5  # of a figure's width, so that a phone can show its words
 
 
 def plan_report(cluster: Cluster, plan: Plan, past: Backtest | None, tariff: Tariff) -> Report:
     label = cluster.provenance.estimated
     sections = [
-        Section("verdict", "Verdict", "\n".join(verdict(cluster, plan, past, tariff))),
         Section(
             "plan", "The next window", _summary(cluster, plan), table=_nodes(cluster, plan),
-            percent=("share", "load"), columns=("node", "action", "share", "load", "watts"),
+            percent=("share", "load"), columns=("node", "action", "share", "watts"),
         ),
     ]  # fmt: skip
     if past:
@@ -44,7 +46,8 @@ def plan_report(cluster: Cluster, plan: Plan, past: Backtest | None, tariff: Tar
         percent = ("energy_saved", "sla_violation_share")
         shown = ("policy", *percent, "switches")
         text = _rules(cluster, past)
-        sections.append(Section("backtest", "Backtest", text, figure, table, percent, shown))
+        names = {"energy_saved": "saved", "sla_violation_share": "SLA missed"}
+        sections.append(Section("backtest", "Backtest", text, figure, table, percent, shown, names))
     sections += [
         Section(
             "forecast", "Forecast",
@@ -53,14 +56,18 @@ def plan_report(cluster: Cluster, plan: Plan, past: Backtest | None, tariff: Tar
         ),
         Section(
             "curves", "Power curves",
-            " ".join([f"The bands are {LEVEL:.0%} ranges, and a line is dotted outside its "
-            "model's data.", *cluster.notes[:_MOST_CURVES]]),
+            f"The bands are {LEVEL:.0%} ranges, and a line is dotted outside its model's data.",
             figure=_curves(cluster, label),
         ),
     ]  # fmt: skip
+    if cluster.notes:
+        text = "To correct a fact, give it under the node's hardware key in the cluster's file."
+        sections.append(Section("assumed", "What was assumed", text, table=_assumed(cluster)))
     metrics = _expectations(cluster, plan, tariff) | _backtested(cluster, past, tariff)
     metrics |= {f"forecast_error_{name}": plan.forecast.errors.get(name) for name in METHODS}
-    return Report("Cluster plan", label, sections, metrics)
+    lines = verdict(cluster, plan, past, tariff)
+    improve = "lucretius calibrate" if cluster.uncalibrated or plan.unfamiliar.any() else ""
+    return Report("Cluster plan", label, sections, metrics, lines, improve)
 
 
 def plan_document(cluster: Cluster, plan: Plan, tariff: Tariff) -> dict[str, Any]:
@@ -110,6 +117,12 @@ def _nodes(cluster: Cluster, plan: Plan) -> pd.DataFrame:
             "doubtful": cluster.observed.doubtful,
         }
     )
+
+
+def _assumed(cluster: Cluster) -> pd.DataFrame:
+    """The models' notes, with each setting spelt as the cluster's file has it."""
+    notes = [re.sub(r"hardware\.(\w+)=", r"\1: ", note) for note in cluster.notes]
+    return pd.DataFrame({"nodes": list(map(some, cluster.notes.values())), "note": notes})
 
 
 def _forecasts(plan: Plan) -> pd.DataFrame:
@@ -196,6 +209,7 @@ def _backtested(cluster: Cluster, past: Backtest | None, tariff: Tariff) -> dict
 
 def _timeline(cluster: Cluster, past: Backtest, label: str) -> Figure:
     figure, (demand, nodes, watts, response) = new_figure(label, rows=4, height=8)
+    figure.set_figwidth(_INCHES)
     windows, sla = past.windows, cluster.fleet.sla.response_seconds
     hours = (windows.index.to_numpy() - windows.index[-1]) / 3600
     top = windows["forecast"] + windows["headroom"]
@@ -222,6 +236,7 @@ def _timeline(cluster: Cluster, past: Backtest, label: str) -> Figure:
 
 def _curves(cluster: Cluster, label: str) -> Figure:
     figure, (axes,) = new_figure(label)
+    figure.set_figwidth(_INCHES)
     fleet = cluster.fleet
     shown = np.unique(np.linspace(0, len(fleet.names) - 1, _MOST_CURVES).round().astype(int))
     lines = []

@@ -100,11 +100,9 @@ def _cautions(cluster: Cluster, plan: Plan) -> list[str]:
             cluster.named(cluster.observed.doubtful)
         ),
         "These nodes' models are used OUTSIDE THEIR DATA: {}. The plan assumed the top of their "
-        "ranges. Calibrate them at the loads that they run at: lucretius calibrate": (
-            cluster.named(plan.unfamiliar)
-        ),
-        "These nodes' watts are UNCALIBRATED, from their hardware alone: {}. For better ones, run "
-        "this on one node of each kind, and give them its model: lucretius calibrate": (
+        "ranges. Calibrate them at the loads that they run at.": (cluster.named(plan.unfamiliar)),
+        "These nodes' watts are UNCALIBRATED, from their hardware alone: {}. For better ones, "
+        "calibrate one node of each kind, and give its model to the others.": (
             list(cluster.uncalibrated)
         ),
     }

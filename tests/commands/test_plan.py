@@ -29,7 +29,7 @@ def test_the_example_is_planned_labelled_and_tracked(folder):
     assert result["power_source"] == document["power_source"] == "simulated"
     assert sum(node["share"] for node in document["nodes"]) == pytest.approx(1)
     assert sum(n["watts"] for n in document["nodes"]) == pytest.approx(result["expected_watts"])
-    first = (folder / "printed").read_text().splitlines()[0]
+    first = (folder / "printed").read_text().splitlines()[1]
     stopped = [node["node"] for node in document["nodes"] if not node["runs"]]
     assert first.startswith(f"Turn off {', '.join(stopped)}.")
     assert first in (folder / "out/report.html").read_text()
@@ -94,6 +94,9 @@ def test_nodes_without_a_model_and_carbon_and_cost(folder, monkeypatch, capsys):
     a, b = json.loads((folder / "bare/plan.json").read_text())["nodes"]
     assert a["watts_low"] < a["watts"] < a["watts_high"] < 1000 <= b["watts"] < 1100
     assert result["power_source"] == "uncalibrated"
+    assumed = pd.read_csv(folder / "bare/tables/assumed.csv", index_col="nodes")["note"]
+    assert "E5-2650" in assumed["b"]
+    assert "cores: 16" in assumed["b"]
     kwh = result["expected_watts"] / 2000 * 1.5
     assert (result["carbon_grams"], result["cost"]) == pytest.approx((400 * kwh, 0.2 * kwh))
     for text in (capsys.readouterr().out, (folder / "bare/report.html").read_text()):
