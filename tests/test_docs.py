@@ -1,4 +1,4 @@
-"""The manual: `sh` and `python` blocks are run, and `console` blocks have their settings checked."""
+"""The manual: `sh` and `python` blocks are run, and `console` blocks have settings checked."""
 
 import re
 import runpy
