@@ -67,7 +67,7 @@ def open_journal(folder: Path) -> Iterator[Journal]:
     """The journal in `folder`. It is deleted only if it is empty, or `saved` has been set."""
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        lock = FileLock(folder / "lock").acquire(blocking=False)
+        lock = FileLock(folder / "lock").acquire(timeout=0.3)  # `interrupted` holds it a moment
     except Timeout:
         raise LucretiusError("The same collection is already running. Wait for it.") from None
     with lock:
