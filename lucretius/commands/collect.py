@@ -19,6 +19,7 @@ from lucretius.commands.settings.platform import Gc
 from lucretius.commands.terminal import note, say, show_table
 from lucretius.errors import require
 from lucretius.reports.page import cell
+from lucretius.traces.checks.gate import review
 from lucretius.traces.events import column_of
 from lucretius.traces.provenance import Provenance
 from lucretius.traces.source import WorkloadEnded
@@ -50,6 +51,8 @@ def main(settings: CollectSettings) -> int:
         else:
             trace, status = _collect_workloads(settings, out, run), 0
         _publish(run, trace, out)
+    if "power" in trace:
+        review(trace)
     if status:
         note(f"The command ended with status {status}.")
     return status
@@ -150,6 +153,6 @@ def _publish(run: Run, trace: pd.DataFrame, out: Path) -> None:
 
 def _summary(rows: pd.DataFrame) -> list[str]:
     known = rows.dropna(subset="power") if "power" in rows else rows[:0]
-    watts = known.eval("power * duration").sum() / known["duration"].sum() if len(known) else None
+    watts = known["power"] @ known["duration"] / known["duration"].sum() if len(known) else None
     values = [rows["iteration"].nunique(), len(rows), rows["duration"].sum(), watts]
     return [cell(value) for value in values]

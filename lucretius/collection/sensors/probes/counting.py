@@ -8,7 +8,7 @@ from typing import Protocol
 
 from lucretius.collection.sensors.probes import usdt
 from lucretius.collection.sensors.probes.bcc import BccCounter
-from lucretius.collection.sensors.probes.bpf import BpfCounter
+from lucretius.collection.sensors.probes.bpf import NEEDS_PRIVILEGE, BpfCounter
 from lucretius.errors import LucretiusError
 
 FORBIDDEN = "LUCRETIUS_NO_PROBES"  # while this variable is set, nothing is loaded into the kernel
@@ -50,7 +50,8 @@ def choose_backend(backend: str = "auto") -> str:
     for name in candidates:
         if not backend_problem(name):
             return name
-    raise LucretiusError(" ".join(dict.fromkeys(str(backend_problem(n)) for n in candidates)))
+    problems = dict.fromkeys(str(backend_problem(name)) for name in candidates)
+    raise LucretiusError(NEEDS_PRIVILEGE if NEEDS_PRIVILEGE in problems else " ".join(problems))
 
 
 class Probes:
