@@ -3,6 +3,7 @@
 import re
 import runpy
 import shlex
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -67,6 +68,10 @@ def test_the_generated_pages_are_current():
 @pytest.mark.slow
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_the_commands_run(page, folder, lucretius_cli):
+    for block in blocks(page, "java"):
+        if named := re.match(r"// (\S+\.java)\n", block):
+            Path(named[1]).write_text(block)
+            subprocess.run(["javac", named[1]], check=True)
     for words in commands(page, "sh"):
         lucretius_cli(folder, *words)
 
