@@ -76,11 +76,12 @@ class ReadOptions:
         None, "The seconds that every row covers. Unset: what the file's times show.", "2"
     )
 
+    def __post_init__(self) -> None:
+        if self.meter_log and self.unit and ":" not in self.unit:  # it is not a second trace's
+            self.unit = f"{self.meter_log.name}:{self.unit}"
+
     def without_meter_log(self) -> Self:
         """For a second trace, which has power of its own."""
         if self.meter_log is None:
             return self
-        unit = self.unit if ":" in (self.unit or "") else None
-        return replace(
-            self, meter_log=None, unit=unit, meter=None, meter_offset=None, meter_holds=None
-        )
+        return replace(self, meter_log=None, meter=None, meter_offset=None, meter_holds=None)

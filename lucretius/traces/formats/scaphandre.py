@@ -11,17 +11,19 @@ from lucretius.errors import LucretiusError
 from lucretius.traces.plain_text import whole
 from lucretius.traces.sheet import Sheet
 
+_START = re.compile(r"^[ \[]*\{", re.MULTILINE)  # below any lines of its own log
 _BETWEEN = re.compile(r"[\s,\[\]]*")
 log = logging.getLogger(__name__)
 
 
 def wrote(head: str) -> bool:
-    return bool(re.match(r"[\s\[]*\{", head) and re.search(r'"(consumers|consumption)"\s*:', head))
+    return bool(_START.search(head) and re.search(r'"(consumers|consumption)"\s*:', head))
 
 
 def read(path: Path) -> Sheet:
     """The host's power, which is in microwatts. The shares of processes are only estimates."""
-    text, decoder, hosts, at = whole(path), json.JSONDecoder(), [], 0
+    text, decoder, hosts = whole(path), json.JSONDecoder(), []
+    at = start.start() if (start := _START.search(text)) else 0
     while (between := _BETWEEN.match(text, at)) and (at := between.end()) < len(text):
         try:
             report, at = decoder.raw_decode(text, at)

@@ -4,6 +4,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from lucretius import LucretiusError
+from lucretius.commands.reading import read
+from lucretius.commands.settings.data import ReadOptions
 from lucretius.traces import units
 from lucretius.traces.checks.gate import review
 from lucretius.traces.source import Iteration
@@ -187,3 +189,10 @@ def test_a_slow_meter_s_rise_is_no_counter_but_its_kilowatts_show(machine, read_
     log = "timestamp,power\n1749999990,0.25\n1750000100,0.4\n1750000210,0.5\n"
     read_files(machine().drop(columns="power"), log)
     assert "read.unit=kW" in caplog.text
+
+
+def test_a_log_s_settings_leave_a_second_trace_alone(machine, tmp_path):
+    machine(20).to_csv(tmp_path / "old.csv", index=False)
+    options = ReadOptions(meter_log=tmp_path / "pdu.csv", unit="mW", meter="A", meter_offset="3")
+    trace = read(tmp_path / "old.csv", options.without_meter_log())
+    assert trace["power"].equals(machine(20)["power"])

@@ -17,6 +17,7 @@ LAYOUTS = {
     "array": json.dumps(REPORTS, indent=1),
     "one after another": JOINED,
     "lines": JOINED.replace("}{", "}\n{"),
+    "below its banner": "Scaphandre json exporter\n" + JOINED,
     "cut off": JOINED + JOINED[:40],
 }
 
