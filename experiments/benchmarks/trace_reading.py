@@ -25,7 +25,7 @@ def write_trace(folder: Path, rows: int) -> None:
     row = np.arange(rows)
     trace = pd.DataFrame(
         {
-            "workload": pd.Categorical.from_codes(row // 100 % 10, [f"w{n}" for n in range(10)]),
+            "workload": pd.Categorical(row // 100 % 10).rename_categories("w{}".format),
             "iteration": row // 1000 + 1,
             "timestamp": 1_767_225_600 + row,
         }

@@ -50,7 +50,7 @@ class Sheet:
     def refuse(self, bad: pd.Series, column: str, problem: str) -> None:
         """Raise at the first cell for which `bad` is true, if there is one."""
         if bad.any():
-            row = int(bad.index[bad.argmax()])
+            row = int(bad.index[int(bad.argmax())])
             value = str(self.cells.at[row, column])[:60]
             raise LucretiusError(
                 f"{self.name}, {self.place(row)}, column {self.own_name(column)}: "
@@ -137,7 +137,7 @@ class Sheet:
         """Whether the file writes 12,5. One cell that can be read in no other way decides."""
         if self.separator is None:
             return False
-        text = self.cells.select_dtypes("str").columns
+        text = [name for name in self.cells.columns if self.cells[name].dtype == "str"]
         names = [name for name in text if name not in TEXT and self.holds_numbers(name)]
         for mark in ",." if self.separator == ";" else ",":
             marked = {

@@ -74,9 +74,7 @@ def check(trace: pd.DataFrame, origin: Origin) -> None:
     may_lag = misfit > 0.1 and "timestamp" in trace and not origin.joined
     found = _own_offset(trace) if may_lag else None
     # One trace has one clock as a rule, so this takes more evidence than a meter log does.
-    lags = (
-        found and found.clear and found.to_zero < 0.4 and (len(rows) > 500 or found.misfit < 0.05)
-    )
+    lags = found and found.clear and found.to_zero < 0.4 and (len(rows) > 500 or misfit > 0.8)
     if found and lags and abs(found.seconds) > 2.5 * trace["duration"].median():
         origin.warn(
             "clocks",

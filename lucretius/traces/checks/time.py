@@ -39,7 +39,7 @@ def find_clock(sheet: Sheet, origin: Origin) -> None:
 
 def in_seconds(sheet: Sheet, origin: Origin) -> pd.Series:
     """The sheet's timestamps. Their unit is the one stated, or named, or that of epoch time."""
-    numbers = sheet.seconds("timestamp", origin.timezone, origin.time_format)
+    numbers: pd.Series = sheet.seconds("timestamp", origin.timezone, origin.time_format)
     if _RECENT[0] <= numbers.min() and numbers.max() <= _RECENT[1]:
         return numbers
     named = units.in_name(sheet.own_name("timestamp"), units.SECONDS)
@@ -55,7 +55,7 @@ def read_durations(sheet: Sheet) -> pd.Series:
     """The duration column in seconds, by the unit in its cells or its name."""
     cells = sheet.cells["duration"]
     if cells.dtype.kind == "m":
-        return cells.dt.total_seconds()
+        return pd.Series(cells.dt.total_seconds())
     unit = units.in_name(sheet.own_name("duration"), units.SECONDS) or "s"
     if in_cells := re.search(r"\d\s*([mun]?s)$", "".join(sheet.examples("duration")[:1])):
         unit = in_cells[1]
@@ -73,7 +73,7 @@ def epoch_seconds(times: pd.Series) -> pd.Series:
     """Value by value, so that a log which changes its unit is read too."""
     times = times.astype(float)
     for count in _FRACTIONS.values():
-        times = times.mask((times / count).between(*_RECENT), times / count)
+        times = times.mask(times.div(count).between(*_RECENT), times.div(count))
     return times
 
 
