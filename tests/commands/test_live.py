@@ -68,7 +68,4 @@ def test_bundled_work_teaches_the_watts_of_a_jvm_that_spins_and_one_that_sleeps(
         words = ["model=first/model", "meter=simulated", "out=energy.json"]
         lucretius_cli(tmp_path, "measure", *words, "--", JDK.java, name)
         energy = json.loads((tmp_path / "energy.json").read_text())
-        print(
-            name, energy["joules"] / energy["seconds"], energy["meter_joules"] / energy["seconds"]
-        )
         assert energy["joules"] == pytest.approx(energy["meter_joules"], rel=0.15)

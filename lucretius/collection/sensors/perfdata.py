@@ -11,6 +11,7 @@ from lucretius.collection.sensors.mapped import MappedFile
 
 MAGIC = b"\xca\xfe\xc0\xc0"
 LARGEST = 2 << 20  # the most that -XX:PerfDataMemorySize allows
+FREQUENCY = "sun.os.hrt.frequency"  # ticks a second
 _PROLOGUE = struct.Struct("=4s3xBi12xii")  # magic, ready, bytes used, first entry, entries
 _ENTRY = struct.Struct("=iiic3xi")  # length, name at, vector length, type, value at
 _NUMBER = struct.Struct("=q")
@@ -46,9 +47,11 @@ class PerfData:
             if entries != self._entries or not self._settled:
                 self._settled = entries == self._entries  # a text is written after its entry
                 self._index(data, first, entries)
-            return {name: _NUMBER.unpack_from(data, at)[0] for name, at in self._places.items()}
+            numbers = {name: _NUMBER.unpack_from(data, at)[0] for name, at in self._places.items()}
         except (OSError, ValueError, struct.error):  # cut short or overwritten
             return None
+        # The file is marked as ready well before the JVM has started, and this comes last.
+        return numbers if numbers.get(FREQUENCY, 0) > 0 else None
 
     def close(self) -> None:
         os.close(self._file)

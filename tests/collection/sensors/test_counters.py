@@ -88,6 +88,15 @@ def test_counters_agree_with_jstat(classes):
 
 
 @needs_java
+def test_a_row_that_ends_while_a_jvm_starts_waits_for_its_counters(classes, monkeypatch):
+    monkeypatch.setattr("lucretius.collection.sensors.jvm.START_UP", 60)  # for a busy machine
+    for _ in range(3):
+        argv = [JDK.java, "-cp", classes, "Events", "1"]
+        with open_sensors(["hsperf"]) as sensors, sensors.launch(argv, stdin=PIPE, stdout=PIPE):
+            assert sensors.read()["jvm_classes_loaded"] > 0
+
+
+@needs_java
 def test_a_jstat_is_not_read_as_its_target(classes):
     with subprocess.Popen(
         [JDK.java, "-cp", classes, "Events", "1"], stdin=PIPE, stdout=PIPE

@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from lucretius.collection.sensors.jvm import Jvm
 from lucretius.collection.sensors.mapped import hsperfdata_in
+from lucretius.collection.sensors.perfdata import FREQUENCY
 from lucretius.collection.sensors.sensor import Row, Sensor
 
 # Each feature is the sum of the counters that match. Those named `_time` are in ticks.
@@ -23,7 +24,6 @@ _COUNTERS = {
     "jvm_compile_time": r"java\.ci\.totalTime",
 }
 _FEATURE = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _COUNTERS.items()))
-_FREQUENCY = "sun.os.hrt.frequency"
 UNPUBLISHED = (
     "It publishes no hsperfdata that this user can read. Run as its user, and start it without "
     "-XX:-UsePerfData and -XX:+PerfDisableSharedMem."
@@ -51,7 +51,7 @@ class HsperfSensor(Sensor):
     def _read_one(self, jvm: Jvm, seconds: float) -> Row:
         before = self._before[jvm]
         now = self._before[jvm] = jvm.counters()
-        if not now or now.get(_FREQUENCY, 0) <= 0:
+        if not now:
             self._warn(jvm)
             return {}
         if before is None:
@@ -61,7 +61,7 @@ class HsperfSensor(Sensor):
             if (feature := _feature_of(counter)) == "jvm_threads":  # a level
                 row[feature] = value
             elif feature:
-                unit = now[_FREQUENCY] if feature.endswith("_time") else 1
+                unit = now[FREQUENCY] if feature.endswith("_time") else 1
                 row[feature] += (value - before.get(counter, 0)) / unit / seconds
         if not _counts_pauses(jvm, now):
             row["jvm_collections"] = row["jvm_safepoints"]
