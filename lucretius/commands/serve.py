@@ -8,21 +8,27 @@ from lucretius.collection.sampling import Sampler
 from lucretius.commands.estimating import opened
 from lucretius.commands.settings.serving import ServeSettings
 from lucretius.commands.terminal import say
+from lucretius.errors import require
+from lucretius.serving.cgroups.series import CgroupSeries
+from lucretius.serving.cgroups.tree import CgroupTree
 from lucretius.serving.checks import Drift
 from lucretius.serving.ladder import aligned, standing
 from lucretius.serving.monitor import Monitor
 from lucretius.serving.recorder import Recorder
-from lucretius.serving.sensing import columns_of, sensors_of
+from lucretius.serving.sensing import ROOT, columns_of, sensors_of
 from lucretius.serving.server import listening
 
 
 def main(settings: ServeSettings) -> None:
-    with opened(settings) as setup, sensors_of(setup) as sensors:
+    root, cgroups = settings.root, _cgroups(settings)
+    with opened(settings, root) as setup, sensors_of(setup) as sensors:
         estimator, platform_check = setup.estimator, setup.platform_check
         model, meter, here = estimator.model, setup.meter, setup.here
         compared = meter and platform_check.comparable(meter.scope)
         drift = Drift(settings.drift_window, settings.drift_limit) if compared else None
-        monitor = Monitor(estimator, platform_check, here, drift, setup.interval)
+        monitor = Monitor(
+            estimator, platform_check, here, drift, setup.interval, cgroups=cgroups, root=root
+        )
         for pid in settings.pids:
             sensors.follow(pid)
         if not settings.pids:
@@ -38,6 +44,29 @@ def main(settings: ServeSettings) -> None:
 
             with suppress(KeyboardInterrupt, SystemExit):  # a signal is how a server ends well
                 say(f"Serving {address}/metrics and /power, from a model of {model.provenance}")
-                say(aligned(standing(model, settings.model)))
+                say(aligned({"view": _view(monitor)} | standing(model, settings.model)))
                 say(f"Meter: {here}" if meter else "No meter, so drift cannot be seen.")
                 monitor.run(sampler, until, recorder)
+
+
+def _cgroups(settings: ServeSettings) -> CgroupSeries | None:
+    if not settings.max_cgroups:
+        return None
+    tree = CgroupTree.under(settings.root)
+    require(
+        tree or settings.root == ROOT,
+        f"root={settings.root} has no cgroups under sys/fs/cgroup. Mount the host's /sys at "
+        f"{settings.root / 'sys'}, or leave root= out.",
+    )
+    return CgroupSeries(tree, settings.max_cgroups) if tree else None
+
+
+def _view(monitor: Monitor) -> str:
+    view, cpus = monitor.view["view"], monitor.container_cpus
+    watts = f"this container's, for its {cpus:g} CPUs" if cpus else "the whole machine's"
+    split = {
+        "host": "They are split by container, pod and systemd unit.",
+        "container": "Only this container is seen. To see the host's others, give root=.",
+        "none": "They are not split by container, since no cgroups are read.",
+    }
+    return f"The watts are {watts}. {split[view]}"

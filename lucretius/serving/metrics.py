@@ -10,7 +10,9 @@ from prometheus_client.core import InfoMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from lucretius.serving.checks import PARTS
+from lucretius.serving.ladder import next_command
 from lucretius.serving.monitor import Monitor
+from lucretius.serving.snapshot import CgroupShare
 from lucretius.traces.provenance import SIMULATED
 
 LONGEST_LABEL = 200
@@ -31,7 +33,11 @@ class Metrics(Collector):
         jvms = [(source | {"pid": str(jvm.pid), "name": jvm.name}, jvm) for jvm in now.jvms]
         sampled = now.differs is not None
 
-        about = {"model": monitor.platform_check.name or "default", "family": model.student.name}
+        cgroups = [(source | _labels_of(cgroup), cgroup) for cgroup in now.cgroups]
+
+        given = monitor.platform_check.name
+        about = {"model": given or "default", "family": model.student.name, "rung": model.rung}
+        about |= {"next_command": next_command(model, given)} | monitor.view
         about = {name: _label(text) for name, text in (about | asdict(model.provenance)).items()}
         yield InfoMetricFamily("lucretius_model", "The model, and what it was trained on.", about)
         table: dict[tuple[str, str], list[Sample]] = {
@@ -49,6 +55,18 @@ class Metrics(Collector):
                 [(labels, jvm.joules) for labels, jvm in jvms],
             ("remainder_power_watts", "The dynamic power that is no followed JVM's."):
                 [(source, now.remainder_watts)],
+            ("cgroup_power_watts", "A container's, pod's or unit's share of dynamic power."):
+                [(labels, cgroup.watts) for labels, cgroup in cgroups],
+            ("cgroup_energy_joules_total", "A container's, pod's or unit's dynamic energy."):
+                [(labels, cgroup.joules) for labels, cgroup in cgroups],
+            ("cgroup_remainder_power_watts", "The dynamic power that is in no cgroup's series."):
+                [(source, now.cgroup_remainder_watts)],
+            ("cgroup_remainder_energy_joules_total", "The energy of that remainder."):
+                [(source, now.cgroup_remainder_joules)],
+            ("idle_energy_joules_total", "The energy of the part that is drawn at rest."):
+                [(source, now.idle_joules)],
+            ("dropped_cgroups", "Containers, pods and units beyond max_cgroups."):
+                [({}, now.dropped_cgroups)],
             ("input_unfamiliar", "1 if the features are unlike any that the model learned from."):
                 [({}, now.unfamiliar)],
             ("platform_differs", "1 if this part of the platform is not the model's."):
@@ -73,6 +91,11 @@ class Metrics(Collector):
                     family.add_sample(f"lucretius_{name}", texts, float(value))
             if family.samples:
                 yield family
+
+
+def _labels_of(cgroup: CgroupShare) -> dict[str, str]:
+    names = ("container_id", "pod_id", "unit", "main_class")
+    return {name: getattr(cgroup, name) for name in names}
 
 
 def _label(text: str) -> str:

@@ -12,6 +12,7 @@ from http import HTTPStatus
 from prometheus_client import CollectorRegistry, MetricsHandler, ProcessCollector
 
 from lucretius.errors import LucretiusError
+from lucretius.serving.ladder import standing_facts
 from lucretius.serving.metrics import Metrics
 from lucretius.serving.monitor import Monitor
 from lucretius.serving.plain import as_json
@@ -74,6 +75,8 @@ class _Handler(MetricsHandler):
             "level": monitor.estimator.level,
             "meter_power_source": monitor.here.power_source if metered else None,
         }
+        labels |= standing_facts(monitor.estimator.model, monitor.platform_check.name)
+        labels |= monitor.view
         status = HTTPStatus.SERVICE_UNAVAILABLE if math.isnan(reading.watts) else HTTPStatus.OK
         self._send(status, "application/json", as_json(asdict(reading) | labels))
 

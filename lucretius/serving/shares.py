@@ -7,20 +7,21 @@ from typing import NamedTuple
 
 class Shares(NamedTuple):
     idle: float
-    jvms: list[float]
+    parts: list[float]
     remainder: float  # the dynamic power of all else
 
 
-def share_out(watts: float, idle: float, host_cpu: float, jvm_cpu: Sequence[float]) -> Shares:
-    """Idle power belongs to nobody, and the rest goes by CPU time. The parts add up to `watts`.
+def share_out(watts: float, idle: float, whole_cpu: float, part_cpu: Sequence[float]) -> Shares:
+    """Idle power belongs to nobody, and the rest goes by CPU time. The shares add up to `watts`.
 
-    The host's CPU time is counted in ticks and a JVM's exactly, so the JVMs' can be the greater.
+    `whole_cpu` is the CPU time of all the work that the watts cover. The host counts it in ticks
+    and a part's exactly, so the parts' can be the greater.
     """
     if math.isnan(watts + idle):
-        return Shares(math.nan, [math.nan] * len(jvm_cpu), math.nan)
+        return Shares(math.nan, [math.nan] * len(part_cpu), math.nan)
     idle = min(idle, watts)
-    if math.isnan(host_cpu):
-        return Shares(idle, [math.nan] * len(jvm_cpu), math.nan)
-    busy = max(host_cpu, sum(jvm_cpu)) or 1
-    jvms = [(watts - idle) * (cpu / busy) for cpu in jvm_cpu]
-    return Shares(idle, jvms, max(watts - idle - sum(jvms), 0))
+    if math.isnan(whole_cpu):
+        return Shares(idle, [math.nan] * len(part_cpu), math.nan)
+    busy = max(whole_cpu, sum(part_cpu)) or 1
+    parts = [(watts - idle) * (cpu / busy) for cpu in part_cpu]
+    return Shares(idle, parts, max(watts - idle - sum(parts), 0))

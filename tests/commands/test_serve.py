@@ -9,6 +9,7 @@ import pytest
 
 import lucretius
 from lucretius.commands.launch import launch
+from tests.serving.cgroup_folder import POD, UID, A, Host
 from tests.serving.support import (
     HOSTILE,
     job_jar,
@@ -87,6 +88,68 @@ def test_it_goes_on_where_no_meter_is_found_but_not_where_one_was_named(capsys):
 
 
 @pytest.mark.parametrize(
+    ("container", "said"),
+    [
+        (False, ["the whole machine's", "split by container", "This is Intel"]),
+        (True, ["this container's, for its 0.5 CPUs", "Only this container", "0.5 of the 8"]),
+    ],
+)
+def test_it_models_what_is_under_root_and_says_what_that_is(container, said, tmp_path, capsys):
+    host = Host(tmp_path / "host", container=container)
+    if container:
+        (host.top / "cpu.max").write_text("50000 100000\n")
+    words = ["root=host", "meter=none", "port=0", "seconds=0.1", f"pids={os.getpid()}"]
+    assert launch("serve", words) == 0
+    printed = capsys.readouterr().out
+    assert [text for text in said if text not in printed] == []
+
+
+@pytest.fixture(params=["", "cpuacct", "unified"])
+def real_cgroups(request, tmp_path):
+    """A root that shows one hierarchy of the kernel's, and a way to make cgroups below ours."""
+    top, made = Path("/sys/fs/cgroup", request.param), []
+    controller = "[^:]*cpuacct[^:]*" if request.param == "cpuacct" else ""
+    line = re.search(rf"^\d+:{controller}:/(.*)", Path("/proc/self/cgroup").read_text(), re.M)
+    own = top / (line[1] if line else "absent")
+    if not os.access(own / "cgroup.procs", os.W_OK):
+        pytest.skip(f"cannot make cgroups in {own}")
+    link = tmp_path / "host/sys/fs/cgroup" / request.param
+    link.parent.mkdir(parents=True)
+    link.symlink_to(top)
+
+    def make(path):
+        folder = own
+        for name in Path(f"lucretius-test-{os.getpid()}", path).parts:
+            if not (folder := folder / name).exists():
+                folder.mkdir()
+                made.append(folder)
+        return ["sh", "-c", 'echo $$ > "$0" && exec "$@"', folder / "cgroup.procs"]
+
+    yield make
+    for folder in reversed(made):
+        folder.rmdir()
+
+
+@pytest.mark.slow
+@needs("java", "javac")
+def test_real_cgroups_get_their_share_and_their_jvms_name(real_cgroups):
+    in_pod, in_unit = real_cgroups(f"{POD}/crio-{A}.scope"), real_cgroups("rest.service")
+    with (
+        running(*in_unit, "sleep", "600"),
+        running(*in_pod, "java", "-jar", job_jar(Path("job.jar"))) as jvm,
+    ):
+        assert jvm.stdout.readline() == "ready\n"
+        with serving(".", "model=model", "root=host", f"pids={jvm.pid}") as server:
+            reading = server.reading(lambda now: now["watts"] and now["jvms"][0]["joules"] > 10)
+    found = {(c["container_id"], c["pod_id"]): c for c in reading["cgroups"]}
+    (unit,) = (c for c in reading["cgroups"] if c["unit"].endswith("rest.service"))
+    assert found[A, UID]["main_class"] == "job.jar"
+    assert found[A, UID]["joules"] == pytest.approx(reading["jvms"][0]["joules"], rel=0.2)
+    assert unit["joules"] == 0
+    assert found["", UID]["joules"] < 1
+
+
+@pytest.mark.parametrize(
     ("word", "message"),
     [
         ("port=70000", "out of range"),
@@ -94,6 +157,9 @@ def test_it_goes_on_where_no_meter_is_found_but_not_where_one_was_named(capsys):
         ("drift_limit=10", "10% is drift_limit=0.1"),
         ("pids=99999999", "There is no process"),
         ("record=t.parquet", "is no .csv file"),
+        ("root=absent", "does not exist"),
+        ("root=model", "has no cgroups"),
+        ("max_cgroups=-1", "out of range"),
         ("model=absent", "There is no model"),
     ],
 )

@@ -8,11 +8,9 @@ import socket
 import subprocess
 from dataclasses import dataclass
 from types import SimpleNamespace
-from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
-import psutil
 import pytest
 
 import lucretius
@@ -22,7 +20,8 @@ from lucretius.serving.monitor import Monitor
 from lucretius.serving.recorder import Recorder
 from lucretius.serving.server import listening
 from lucretius.traces.provenance import Provenance
-from tests.serving.support import HOSTILE, Server, eventually, known_model, needs, running
+from tests.serving.prometheus import scraping
+from tests.serving.support import HOSTILE, Server, eventually, known_model, needs
 
 NAME = HOSTILE + "\n/\udcff"
 SHOWN = HOSTILE + "\n/?"
@@ -231,19 +230,8 @@ def test_promtool_finds_no_fault(monitor, server):
 @needs("prometheus")
 def test_prometheus_scrapes_it(monitor, server, tmp_path):
     fill(monitor)
-    job = {"job_name": "lucretius", "static_configs": [{"targets": [f"127.0.0.1:{server.port}"]}]}
-    config = {"global": {"scrape_interval": "200ms"}, "scrape_configs": [job]}
-    (tmp_path / "prometheus.yml").write_text(json.dumps(config))
-    flags = ["--config.file=prometheus.yml", "--storage.tsdb.path=data"]
-    flags += ["--web.listen-address=127.0.0.1:0"]
-    with running("prometheus", *flags, cwd=tmp_path, stderr=subprocess.DEVNULL) as process:
-        sockets = eventually(psutil.Process(process.pid).net_connections)
-        prometheus = Server(next(s.laddr.port for s in sockets if s.status == "LISTEN"))
-
-        def query(expression):
-            status, text = prometheus.get(f"/api/v1/query?query={quote(expression)}")
-            return status == 200 and json.loads(text)["data"]["result"]
-
+    with scraping(server.port, tmp_path) as prometheus:
+        query = prometheus.query
         (total,) = eventually(lambda: query("lucretius_power_watts"))
         assert float(total["value"][1]) == monitor.current().watts
         assert total["metric"]["power_source"] == "simulated"

@@ -17,6 +17,19 @@ class ServeSettings(Sensing):
     pids: list[int] = setting(
         [], "The processes to follow, with their descendants. Empty: every JVM.", "[812,977]"
     )
+    root: Path = setting(
+        Path("/"),
+        "The folder that holds the host's sys, proc/cpuinfo and proc/meminfo. Give it in a "
+        "container that is to report its host.",
+        "/host",
+        exists=True,
+    )
+    max_cgroups: int = setting(
+        500,
+        "The most containers, pods and systemd units that get series. 0 turns that split off.",
+        "2000",
+        within=(0, 100_000),
+    )
     drift_window: float = setting(
         300, "Seconds over which model and meter are compared.", "60", within=(0.05, 86_400)
     )

@@ -1,0 +1,100 @@
+"""Each owner's watts and joules over time: a bounded number of counters that only rise."""
+
+import logging
+import math
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from lucretius.collection.sensors.jvm import Jvm
+from lucretius.serving.cgroups.owners import Owner
+from lucretius.serving.cgroups.tree import CgroupTree
+from lucretius.serving.shares import share_out
+from lucretius.serving.snapshot import CgroupShare
+
+EXPIRY = 120  # seconds for which an ended owner's joules stay, so that a scrape gets the last ones
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Series:
+    main_class: str = ""
+    joules: float = math.nan
+    ended: float = 0.0  # seconds ago
+
+
+class CgroupSeries:
+    """For each row, call `read` and then, if the row has watts, `share`."""
+
+    def __init__(self, tree: CgroupTree, limit: int = 500, expiry: float = EXPIRY) -> None:
+        self.view = "container" if tree.in_container else "host"
+        self.dropped = 0  # owners that run, and have no series because of the limit
+        self._tree, self._limit, self._expiry = tree, limit, expiry
+        self._series: dict[Owner, _Series] = {}
+        self._jvms: dict[Jvm, Owner] = {}
+        self._seconds: dict[Owner, float] = {}  # of CPU time, in the last row
+        self._warned = False
+
+    def start(self) -> None:
+        """Drop the CPU time that was used before now."""
+        self._tree.read(most=0)
+
+    def read(self, seconds: float, jvms: Sequence[Jvm]) -> None:
+        self._seconds = self._tree.read(most=2 * seconds * (os.cpu_count() or 1))
+        for owner, series in list(self._series.items()):
+            series.ended = 0 if owner in self._seconds else series.ended + seconds
+            if series.ended > self._expiry:
+                del self._series[owner]
+        self._admit([owner for owner in self._seconds if owner not in self._series])
+        owners = {jvm: self._jvms.get(jvm) for jvm in jvms}
+        self._jvms = {jvm: owners[jvm] or self._owner_of(jvm) for jvm in jvms}
+        for jvm, owner in reversed(self._jvms.items()):  # of several, the first found names it
+            if owner in self._series and (name := jvm.name):
+                self._series[owner].main_class = name
+
+    def share(
+        self, dynamic: float, seconds: float, busy: float, only: Mapping[Jvm, float] | None = None
+    ) -> tuple[list[CgroupShare], float]:
+        """The shares of `dynamic` watts, which `busy` CPU seconds drew, and the remainder.
+
+        Where the watts are `only` those of JVMs, given with their CPU seconds, an owner that has
+        no JVM has an unknown share.
+        """
+        used = self._seconds
+        if only is not None:
+            used = dict.fromkeys(self._jvms.values(), 0.0)
+            for jvm, owner in self._jvms.items():
+                used[owner] += only[jvm]
+        parts = share_out(dynamic, 0, busy, list(used.values())).parts
+        watts = {o: part for o, part in zip(used, parts, strict=True) if o in self._series}
+        shares = []
+        for owner, series in self._series.items():
+            if not math.isnan(part := watts.get(owner, math.nan)):
+                series.joules = part * seconds + (0 if math.isnan(series.joules) else series.joules)
+            shares.append(CgroupShare(*owner, series.main_class, part, series.joules))
+        return shares, math.nan if math.isnan(busy) else max(dynamic - sum(watts.values()), 0)
+
+    def _admit(self, new: list[Owner]) -> None:
+        """Ended owners make room, and the busiest of the new ones take it. No running one goes."""
+        if (lacking := len(self._series) + len(new) - self._limit) > 0:
+            ended = [owner for owner, series in self._series.items() if series.ended]
+            for owner in sorted(ended, key=lambda owner: -self._series[owner].ended)[:lacking]:
+                del self._series[owner]
+        room = self._limit - len(self._series)
+        new.sort(key=lambda owner: -self._seconds[owner])
+        self._series |= {owner: _Series() for owner in new[:room]}
+        self.dropped = len(new[room:])
+        if self.dropped and not self._warned:
+            self._warned = True
+            log.warning(
+                "There are more than %d containers, pods and units, so the power of the others "
+                "is in the remainder. Raise max_cgroups= to see them.",
+                self._limit,
+            )
+
+    def _owner_of(self, jvm: Jvm) -> Owner:
+        """From inside a cgroup namespace, a path lacks the part that it shares with our own."""
+        owner = self._tree.owner_of_process(jvm.pid)
+        if owner in self._seconds or not owner.container_id:
+            return owner
+        return next((o for o in self._seconds if o.container_id == owner.container_id), owner)
