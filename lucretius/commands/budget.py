@@ -47,13 +47,15 @@ def main(settings: BudgetSettings) -> None:
         say("\n".join([report.label, *report.opening(), "", curves.text]))
         for section in tables:
             say(f"\n{section.heading}")
-            show_table(list(section.shown()), section.shown().to_numpy().tolist())
+            show_table(list(section.shown().columns), section.shown().to_numpy().tolist())
         say(f"\nReport: {out / 'report.html'}")
 
 
 def _pairs(settings: BudgetSettings) -> dict[str, tuple[Recording, Recording]]:
     if settings.source_trace and settings.trace:
-        source = Recording.of(from_file(settings.source_trace, settings.read), settings.warmup)
+        source = Recording.of(
+            from_file(settings.source_trace, settings.read.without_meter_log()), settings.warmup
+        )
         trace = with_features(from_file(settings.trace, settings.read), feature_names(source.rows))
         pair = f"{settings.source_trace.stem} → {settings.trace.stem}"
         return {pair: kept_apart(source, Recording.of(trace, settings.warmup))}

@@ -49,7 +49,7 @@ def main(settings: CompareSettings) -> None:
         run.publish(report, out)
         say("\n".join([report.label, *report.opening(), ""]))
         say("On test rows. RMSE is in watts; success N is the share within N%.\n")
-        show_table(list(accuracy.shown()), accuracy.shown().to_numpy().tolist())
+        show_table(list(accuracy.shown().columns), accuracy.shown().to_numpy().tolist())
         say(f"\nReport: {out / 'report.html'}")
 
 

@@ -1,5 +1,7 @@
 """Starts a command, whose module is imported only once its settings have been checked."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -13,15 +15,19 @@ from lucretius.commands.compose import ROOT, parsed, prepare
 from lucretius.commands.help import command_help
 from lucretius.commands.rerun import with_rerun
 from lucretius.commands.settings.training import RunSettings
-from lucretius.commands.students import offer_students
 from lucretius.commands.terminal import say
+from lucretius.tracking.location import database_file
+from lucretius.training.forked import Forked
 
 
 def launch(name: str, words: list[str]) -> int:
     """Run `commands/NAME.py` on the settings that `conf/NAME.yaml` and the words give."""
+    # Importing the libraries makes a million objects that live to the end. At Python's default
+    # threshold, the collector would spend a tenth of a short run on looking them over.
+    gc.set_threshold(100_000, 20, 100)
+    atexit.register(gc.freeze)
     if name == "run":
         words = with_rerun(words)
-        offer_students(words)
     call = prepare(name, words)
 
     def through_hydra(job: Callable[[DictConfig], None], flags: list[str]) -> None:
@@ -46,4 +52,11 @@ def launch(name: str, words: list[str]) -> int:
         sweep = import_module("lucretius.commands.sweep")
         return int(sweep.main(call.settings, varied, lambda job: through_hydra(job, ["-m"])))
     module = call.name + "_" * iskeyword(call.name)
-    return import_module(f"lucretius.commands.{module}").main(call.settings) or 0
+    database = database_file()
+    # Building a store takes as long as the imports that come before its first use.
+    with Forked(_create_store, call.name == "run" and bool(database and not database.exists())):
+        return import_module(f"lucretius.commands.{module}").main(call.settings) or 0
+
+
+def _create_store() -> None:
+    import_module("lucretius.tracking.store").open_store()

@@ -1,14 +1,14 @@
 """What Hydra's launchers need so that a sweep leaves no secret on disk and no worker running."""
 
 import os
-import threading
-import time
 from pathlib import Path
 from typing import Any
 
 from hydra.experimental.callback import Callback
-from joblib.parallel import LokyBackend, register_parallel_backend
+from joblib.parallel import LokyBackend, register_parallel_backend  # type: ignore[import-untyped]
 from omegaconf import DictConfig
+
+from lucretius.training.forked import end_with
 
 
 class PrivateSweep(Callback):
@@ -29,18 +29,9 @@ class PrivateSweep(Callback):
 
 class _WatchedWorkers(LokyBackend):  # type: ignore[misc]
     def configure(self, *args: Any, **options: Any) -> Any:
-        return super().configure(*args, **options, initializer=_end_with, initargs=(os.getpid(),))
+        return super().configure(*args, **options, initializer=end_with, initargs=(os.getpid(),))
 
 
 def tie_workers_to_this_process() -> None:
     """joblib's workers, busy or idle, would otherwise go on after `kill -9`."""
     register_parallel_backend("loky", _WatchedWorkers)
-
-
-def _end_with(parent: int) -> None:
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()

@@ -1,7 +1,6 @@
 """`lucretius run`: port a teacher to a machine, or train a first model there."""
 
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from lucretius.api import load
@@ -51,15 +50,13 @@ def main(settings: RunSettings, sweep: str | None = None, job: str = "") -> None
             note(f"note: {difference} The result may differ.")
         with progress_display(silent=bool(sweep)) as progress:
             options = {name: getattr(settings, name) for name in _PASSED_ON}
-            cache = StoreCache(run, progress)
-            port_to = partial(
-                port, source, student=student, cache=cache, progress=progress, **options
-            )
+            options["parallel"] = not sweep  # whose jobs may share the cores already
+            options |= {"cache": StoreCache(run, progress), "progress": progress}
             if destination:
-                result = port_to(destination)
+                result = port(source, destination, student=student, **options)
             else:
                 with live_source(settings, shared_features(source)) as live:
-                    result = port_to(live)
+                    result = port(source, live, student=student, **options)
                     write_recording(live.trace(), out / "trace.csv")
                 run.log_files([out / "trace.csv"], out)
                 run.log_trace(result.trace, result.model.provenance.platform, "destination")
@@ -104,7 +101,7 @@ def _sides(settings: RunSettings) -> tuple[TeacherSide, Recording | None]:
 
 
 def _source(settings: RunSettings) -> TeacherSide:
-    reading = replace(settings.read, meter_log=None)
+    reading = settings.read.without_meter_log()
     if settings.teacher:
         return teacher_side(load(settings.teacher), settings.warmup)
     if settings.source_trace:

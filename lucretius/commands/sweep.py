@@ -115,7 +115,7 @@ def _summarise(parent: Run, title: str, out: Path) -> None:
         brief = table[[*table.loc[:, :"against the best"]]]  # the page has little room
         parent.describe(f"{report.label}.", *report.verdict, *failures, table=brief)
         say("\n".join([f"{title}: {report.label}", *report.opening(), ""]))
-        show_table(list(table), table.to_numpy().tolist())
+        show_table(list(table.columns), table.to_numpy().tolist())
         say(f"Report: {out / 'report.html'}")
     else:
         parent.describe("No job finished.", *failures)

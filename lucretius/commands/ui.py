@@ -4,8 +4,9 @@ from urllib.parse import urlsplit
 
 from lucretius.commands.settings.training import UiSettings
 from lucretius.commands.terminal import note, say
+from lucretius.tracking.location import tracking_uri
 from lucretius.tracking.server import HOST, serving
-from lucretius.tracking.store import open_store, runs_page, tracking_uri
+from lucretius.tracking.store import open_store, runs_page
 
 
 def main(settings: UiSettings) -> int:

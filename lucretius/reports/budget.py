@@ -35,10 +35,11 @@ def budget_report(trials: pd.DataFrame, watts: Provenance, credit: str) -> Repor
     ]
     sections.append(Section("trials", "Data", credit, table=trials, columns=[]))
     curves = Section("budget", "Error against data", _METHOD, _curves(means, cost, label))
-    metrics = {
+    metrics: dict[str, float | str] = {
         f"{budget}/{contender}/{error}": value
         for error, table in means.items()
-        for (budget, contender), value in table.stack().items()
+        for budget, row in table.to_dict("index").items()
+        for contender, value in row.items()
     }
     source = {"power_source": watts.power_source}
     title, verdict = "How much data a port needs", _verdict(trials, means, cost, watts)
@@ -78,7 +79,9 @@ def _verdict(
 
 def _curves(means: dict[str, pd.DataFrame], cost: pd.DataFrame, label: str) -> Figure:
     figure, axes = new_figure(label, columns=2)
-    ticks = [f"{budget.replace('x', '×')}\n{rows:,.0f}" for budget, rows in cost["rows"].items()]
+    ticks = [
+        f"{str(budget).replace('x', '×')}\n{rows:,.0f}" for budget, rows in cost["rows"].items()
+    ]
     for panel, (error, table) in zip(axes, means.items(), strict=True):
         for contender, (name, colour, line) in _LOOKS.items():
             panel.plot(cost["rows"], 100 * table[contender], f"o{line}", c=colour, ms=4, label=name)

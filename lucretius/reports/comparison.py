@@ -140,7 +140,7 @@ def _usability(result: Comparison, label: str) -> Iterator[Section]:
             "of the node's own model, so lower is better. MAPE is against the node's power.",
             figures.moves(label, result.moves),
             moves.reset_index(),
-            list(moves),
+            list(moves.columns),
         )
     chosen = result.choices.groupby(["family", "split"], sort=False)["settings"]
     usual = chosen.agg(lambda settings: settings.mode()[0]).unstack(sort=False)
@@ -184,4 +184,6 @@ def _metrics(result: Comparison) -> dict[str, float | str | None]:
     by_family = _costs(result)
     if len(result.moves):
         by_family["fit_ratio"] = result.moves.groupby("family")["fit_ratio"].mean()
-    return metrics | {f"{name}_{key}": value for (name, key), value in by_family.stack().items()}
+    for name, costs in by_family.to_dict("index").items():
+        metrics |= {f"{name}_{key}": value for key, value in costs.items()}
+    return metrics

@@ -21,7 +21,9 @@ def accuracy(label: str, scores: pd.DataFrame) -> Figure:
     figure, panels = new_figure(label, 1, scores["split"].nunique(), height)
     for axes, (split, rows) in zip(panels, scores.groupby("split", sort=False), strict=True):
         _bars(axes, rows, "family", "rmse")
-        axes.set(title=SPLITS[split], xlabel=SCORES["rmse"], xlim=(0, 1.05 * scores["rmse"].max()))
+        axes.set(
+            title=SPLITS[str(split)], xlabel=SCORES["rmse"], xlim=(0, 1.05 * scores["rmse"].max())
+        )
     return figure
 
 
@@ -31,7 +33,7 @@ def distributions(label: str, scores: pd.DataFrame, unit: str) -> Figure:
     figure, panels = new_figure(label, len(by_split), len(SCORES), 0.9 + 2 * len(by_split))
     for number, (split, rows) in enumerate(by_split):
         line = panels[number * len(SCORES) :][: len(SCORES)]
-        line[0].set_ylabel(f"{SPLITS[split]}\nshare of {unit}s")
+        line[0].set_ylabel(f"{SPLITS[str(split)]}\nshare of {unit}s")
         for axes, (score, title) in zip(line, SCORES.items(), strict=True):
             for family, values in rows.groupby("family", sort=False)[score]:
                 axes.ecdf(values, label=family, linewidth=1.2)
@@ -48,7 +50,7 @@ def learning_curves(label: str, curves: pd.DataFrame) -> Figure:
         for family, points in curves.groupby("family", sort=False):
             axes.plot(100 * points["share"], points[f"{rows}_rmse"], ".-", label=family)
         axes.set(title=f"On the {rows} rows", xlabel="Training rows used (%)", ylabel="RMSE (W)")
-        axes.set_ylim(0, 1.05 * curves[["test_rmse", "training_rmse"]].max(axis=None))
+        axes.set_ylim(0, 1.05 * curves[["test_rmse", "training_rmse"]].to_numpy().max())
         log_scale(axes, "x")
     return _with_legend(figure)
 

@@ -17,6 +17,7 @@ from matplotlib.figure import Figure
 
 from lucretius.files import replacing, write_text
 from lucretius.traces.writing import write_table
+from lucretius.training.forked import Forked
 
 
 @dataclass(frozen=True)
@@ -57,14 +58,12 @@ class Report:
         files = [folder / "result.json", folder / "report.html"]
         known = {key: None if _missing(value) else value for key, value in self.metrics.items()}
         write_text(files[0], json.dumps(known, indent=1, ensure_ascii=False) + "\n")
-        images = {}
+        images = _images({s.name: s.figure for s in self.sections if s.figure is not None})
         for section in self.sections:
             if section.figure is not None:
-                png = _png(section.figure)
-                images[section.name] = base64.b64encode(png).decode()
                 files.append(folder / "figures" / f"{section.name}.png")
                 with replacing(files[-1]) as draft:
-                    draft.write_bytes(png)
+                    draft.write_bytes(base64.b64decode(images[section.name]))
             if section.table is not None:
                 files.append(folder / "tables" / f"{section.name}.csv")
                 source = {"power_source": self.metrics["power_source"]}
@@ -110,6 +109,16 @@ def _missing(value: object) -> bool:
     return (
         value is None or value is pd.NA or (isinstance(value, float) and not math.isfinite(value))
     )
+
+
+def _images(figures: dict[str, Figure]) -> dict[str, str]:
+    """Each as a PNG in base 64. Every other one is drawn on a second core."""
+
+    def drawn(names: list[str]) -> dict[str, str]:
+        return {name: base64.b64encode(_png(figures[name])).decode() for name in names}
+
+    with Forked(lambda: drawn(list(figures)[1::2]), len(figures) > 1) as others:
+        return drawn(list(figures)[::2]) | dict(others.result())
 
 
 def _png(figure: Figure) -> bytes:

@@ -39,7 +39,7 @@ def model_errors(port: Port, label: str) -> Figure:
 
 def errors(port: Port, label: str) -> Figure:
     table = port.workloads.sort_values("error", na_position="first").tail(MOST_WORKLOADS)
-    taught = table["naive_error"].notna().any()
+    taught = bool(table["naive_error"].notna().any())
     figure, axes = new_figure(label, columns=1 + taught, height=1.7 + 0.25 * len(table))
     y = np.arange(len(table))
     axes[0].barh(y, 100 * table["error"], 0.6, color=BLUE, label="held out")
@@ -68,20 +68,24 @@ def power(port: Port, label: str) -> Figure | None:
         return None
     columns = min(3, len(workloads))
     rows = math.ceil(len(workloads) / columns)
-    figure, axes = new_figure(label, rows, columns, height=1 + 1.6 * rows)
+    figure, axes = new_figure(label, rows, columns, height := 1.2 + 1.6 * rows)
+    figure.set_layout_engine(None)  # measuring so many panels takes longer than drawing them
+    margins = {"left": 0.08, "right": 0.98, "top": 1 - 0.6 / height, "bottom": 0.8 / height}
+    figure.subplots_adjust(**margins, wspace=0.22, hspace=0.45)
     metered = port.model.provenance.power_source
     for panel, (name, own) in zip(axes, workloads, strict=False):
         own = own.assign(time=own["duration"].cumsum()).iloc[:: math.ceil(len(own) / MOST_POINTS)]
         panel.plot(own["time"], own["power"], color=GREY, lw=1.4, label=metered)
         panel.plot(own["time"], own["predicted"], color=BLUE, lw=0.8, label="estimated")
         panel.set_title(short(name), fontsize=9)
+        panel.locator_params(nbins=3)
     for panel in axes[len(workloads) :]:
         panel.set_visible(False)
     for panel in axes[::columns]:
         panel.set_ylabel("watts")
     for panel in axes[len(workloads) - columns : len(workloads)]:
         panel.set_xlabel("seconds")
-    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="lower center", ncols=2)
     return figure
 
 
@@ -130,7 +134,7 @@ def importances(port: Port, label: str) -> Figure:
     table = port.importances
     height = 1.2 + 0.22 * min(len(table), MOST_FEATURES)
     figure, axes = new_figure(label, columns=table.shape[1], height=height)
-    for panel, role in zip(axes, table, strict=True):
+    for panel, role in zip(axes, table.columns, strict=True):
         top = table[role].nlargest(MOST_FEATURES)[::-1]
         colour = GREY if role == "teacher" else BLUE
         panel.barh(range(len(top)), top, color=colour, tick_label=list(map(short, top.index)))

@@ -16,6 +16,7 @@ matplotlib.rcParams.update(
         "axes.prop_cycle": cycler(color=[*COLOURS, "#56b4e9", "#222", "#8c6d31", "y"]),
         "axes.spines.top": False,
         "axes.spines.right": False,
+        "axes.titley": 1.0,  # left to find its own place, each title measures all the ticks
         "font.size": 9,
         "legend.frameon": False,
         "text.parse_math": False,  # a workload called $x$ is not a formula

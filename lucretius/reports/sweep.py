@@ -4,6 +4,7 @@ import json
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -66,7 +67,9 @@ def sweep_report(title: str, jobs: list[Job], folder: Path) -> Report:
     source = weakest(results["power_source"])
     label = str(Provenance(source))
     one_route = results["route"].nunique() == 1
-    columns = [name for name in ranking if name not in (*_IN_THE_FILE, *["route"] * one_route)]
+    columns = [
+        name for name in ranking.columns if name not in (*_IN_THE_FILE, *["route"] * one_route)
+    ]
 
     sections = [
         Section(
@@ -110,7 +113,7 @@ def sweep_report(title: str, jobs: list[Job], folder: Path) -> Report:
     ]
     if failed := [(job.label, job.failure or "") for job in jobs if job.failure]:
         sections.insert(1, Section.listing("failures", "Failed jobs", failed, ""))
-    metrics = {f"best_{name}": results.loc[best.number, name] for name in _HEADLINE}
+    metrics: dict[str, Any] = {f"best_{name}": results.loc[best.number, name] for name in _HEADLINE}
     metrics |= {f"mean_{name}": results[name].astype(float).mean() for name in _HEADLINE}
     for name in ("delivered_energy_error_median", "unseen_energy_error_median"):
         metrics[name] = metrics[f"best_{name}"]  # for the columns of the runs table
@@ -118,7 +121,7 @@ def sweep_report(title: str, jobs: list[Job], folder: Path) -> Report:
     shown = [section for section in sections if section.figure or section.table is not None]
     route = results["route"].iloc[0] if one_route else f"{results['route'].nunique()} routes"
     metrics |= {"route": route, "power_source": source}
-    verdict = sweep_verdict(best.label, ranking, workloads.xs(best.number), source)
+    verdict = sweep_verdict(best.label, ranking, workloads.loc[[best.number]].droplevel(0), source)
     best_folder = shlex.quote(f"model={folder / str(best.number) / 'model'}")
     use = f"lucretius predict {best_folder} trace=YOUR_TRACE out=watts.csv"
     following = use if source == MEASURED else "lucretius calibrate"

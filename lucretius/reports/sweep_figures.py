@@ -42,7 +42,7 @@ def errors(workloads: pd.DataFrame, names: pd.Series, label: str) -> Figure:
 
 
 def time(results: pd.DataFrame, workloads: pd.DataFrame, names: pd.Series, label: str) -> Figure:
-    compared = results["speedup"].notna().any()
+    compared = bool(results["speedup"].notna().any())
     figure, axes = _by_job(names, label, 1 + compared)
     y, collection = np.arange(len(names)), results["collection_seconds"]
     axes[0].barh(y, collection, 0.65, color=BLUE, label="collection")

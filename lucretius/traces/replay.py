@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -39,7 +39,7 @@ class Recording:
             seconds = own.groupby("iteration")["duration"].sum()
             absent = int(np.clip(seconds.index[0] - 1, 0, warmup))
             first = seconds.iloc[: min(warmup - absent, max(len(seconds) - KEPT_FROM_WARMUP, 0))]
-            cost[workload] = float(first.sum() + absent * seconds.median())
+            cost[str(workload)] = float(first.sum() + absent * seconds.median())
             cold += list(own.index[own["iteration"].isin(first.index)])
             short += [workload] * (absent + len(first) < warmup)
         if short:
@@ -86,15 +86,16 @@ class Replay:
         rng = np.random.default_rng(seed)
         # A loop cuts and joins these rows thousands of times. Pandas does so a block of columns at
         # a time, and each column of its own text type is a block, so they are made into one.
-        text = recording.rows.select_dtypes("str").columns
-        self._rows = recording.rows.astype(dict.fromkeys(text, object)).copy()
-        self._warmup = dict(recording.warmup_seconds)
+        text = [name for name, kind in recording.rows.dtypes.items() if kind == "str"]
+        self._rows: pd.DataFrame = recording.rows.astype(dict.fromkeys(text, object)).copy()
+        self._warmup: dict[str, float] = dict(recording.warmup_seconds)
         self._left: dict[str, list[np.ndarray]] = {}
-        for (workload, _), positions in sorted(self._rows.groupby(ITERATION).indices.items()):
+        iterations: dict[Any, Any] = self._rows.groupby(ITERATION).indices
+        for (workload, _), positions in sorted(iterations.items()):
             self._left.setdefault(workload, []).append(positions)
         for left in self._left.values():
             rng.shuffle(left)
-        self.workloads = list(self._left)
+        self.workloads: list[str] = list(self._left)
 
     def run_iteration(self, workload: str) -> Iteration:
         if not self._left[workload]:

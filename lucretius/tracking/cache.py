@@ -29,6 +29,9 @@ class StoreCache:
     user: Run
     progress: Callable[[str, str], None] = lambda stage, detail: None
 
+    def has(self, key: Key) -> bool:
+        return _find(self.user, _digest(key), str) is not None
+
     def teacher(self, key: Key, train: Callable[[], Teacher]) -> Teacher:
         return self._shared("teacher", key, train, _log_teacher, _load_teacher)
 
@@ -43,8 +46,7 @@ class StoreCache:
         log: Callable[[Run, T], None],
         load: Callable[[str], T],
     ) -> T:
-        user = self.user
-        digest = hashlib.sha256(repr([versions(), kind, key.inputs]).encode()).hexdigest()[:24]
+        user, digest = self.user, _digest(key)
         with user.store.lock(digest):
             if found := _find(user, digest, load):
                 user.link(key.role, found[1])
@@ -93,6 +95,11 @@ def _error_metrics(errors: Mapping[str, float]) -> dict[str, float]:
         "energy_error_mean": values.mean(),
         "workloads": len(values),
     }
+
+
+def _digest(key: Key) -> str:
+    """A result is not reused after the code that trains is edited, or a library upgraded."""
+    return hashlib.sha256(repr([versions(), key.role, key.inputs]).encode()).hexdigest()[:24]
 
 
 def _find(

@@ -77,7 +77,7 @@ class Run:
         """Set the description that heads the run's page. `uri` is its model's."""
         plain = [description(lines, uri)]
         if table is not None:
-            rows = [list(table), ["---"] * table.shape[1], *table.head(25).to_numpy()]
+            rows = [list(table.columns), ["---"] * table.shape[1], *table.head(25).values.tolist()]
             plain.append("\n".join(f"| {' | '.join(map(_escaped, row))} |" for row in rows))
         self.log_values({"mlflow.note.content": "\n\n".join([*plain, " · ".join(self._links)])})
 
@@ -143,7 +143,7 @@ def _escaped(text: str) -> str:
     return re.sub(r"[\\`*_<>\[\]#|!&~$\n]", lambda mark: f"&#{ord(mark[0])};", text)
 
 
-def _key(name: str) -> str:
+def _key(name: object) -> str:
     return re.sub(r"[^\w\-. /]|\.\.|^[./]", "_", str(name))[:250]
 
 

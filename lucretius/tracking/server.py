@@ -11,7 +11,7 @@ from contextlib import contextmanager
 import psutil
 
 from lucretius.errors import require
-from lucretius.tracking.store import tracking_uri
+from lucretius.tracking.location import tracking_uri
 
 HOST = "127.0.0.1"
 

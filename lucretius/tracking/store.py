@@ -15,8 +15,8 @@ from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
 from lucretius.errors import LucretiusError, require
 from lucretius.files import replacing, write_text
+from lucretius.tracking.location import SQLITE, database_file, tracking_uri
 
-SQLITE = "sqlite:///"
 _COLUMNS = (
     "tags.`route`",
     "tags.`power_source`",
@@ -41,10 +41,6 @@ class Store:
         return _lock(self.folder, name)
 
 
-def tracking_uri() -> str:
-    return os.environ.get("MLFLOW_TRACKING_URI") or f"{SQLITE}{Path('mlflow.db').resolve()}"
-
-
 def runs_page(experiment_id: str) -> str:
     """The address of the runs table. Without the query, the UI opens on an empty GenAI page."""
     view = {"workflowType": "machine_learning", "selectedColumns": ",".join(_COLUMNS)}
@@ -65,7 +61,7 @@ def open_store(shared: bool = False) -> Store:
     """
     uri = tracking_uri()
     name = (os.environ.get("MLFLOW_EXPERIMENT_NAME") or "lucretius") + "-shared" * shared
-    database = Path(uri.removeprefix(SQLITE)).resolve() if uri.startswith(SQLITE) else None
+    database = database_file()
     folder = (database.parent if database else Path.cwd()) / "mlruns"
     with _lock(folder, "store"):
         try:
@@ -84,8 +80,7 @@ def open_store(shared: bool = False) -> Store:
 
 def use_existing_store(wanted: str) -> None:
     """Point MLflow at the store, for reading. None is created, and a read-only one will do."""
-    uri = tracking_uri()
-    database = Path(uri.removeprefix(SQLITE)) if uri.startswith(SQLITE) else None
+    uri, database = tracking_uri(), database_file()
     require(
         not database or database.exists(),
         f"There is no MLflow store here for {wanted}. Set MLFLOW_TRACKING_URI, or change folder.",

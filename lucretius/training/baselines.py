@@ -49,9 +49,11 @@ class Baseline:
         errors = energy_errors(held_out, training.model.predict(held_out))
         costs = training.workloads
         return cls(
-            training.fit_seconds, dict(costs["seconds"].items()), dict(costs["iterations"].items()),
-            dict(errors.items()),
-        )  # fmt: skip
+            training.fit_seconds,
+            {str(name): float(value) for name, value in costs["seconds"].items()},
+            {str(name): int(value) for name, value in costs["iterations"].items()},
+            {str(name): float(value) for name, value in errors.items()},
+        )
 
     @property
     def total_seconds(self) -> float:
@@ -68,12 +70,17 @@ class Key:
 class Cache(Protocol):
     """Gives what `train` gave for this key before, or calls it."""
 
+    def has(self, key: Key) -> bool: ...
+
     def teacher(self, key: Key, train: Callable[[], Teacher]) -> Teacher: ...
 
     def baseline(self, key: Key, train: Callable[[], Baseline]) -> Baseline: ...
 
 
 class NoCache:
+    def has(self, key: Key) -> bool:
+        return False
+
     def teacher(self, key: Key, train: Callable[[], Teacher]) -> Teacher:
         return train()
 
@@ -94,14 +101,12 @@ def trained_teacher(source: Recording, method: Method, cache: Cache, on_round: O
 
 
 def scratch_baseline(
-    pool: Recording, held_out: pd.DataFrame, method: Method, cache: Cache, on_round: OnRound
-) -> Baseline:
-    """The paper's: Algorithm 4 on the destination."""
+    pool: Recording, held_out: pd.DataFrame, method: Method, on_round: OnRound
+) -> tuple[Key, Callable[[], Baseline]]:
+    """The paper's: Algorithm 4 on the destination. Gives its key, and what trains it."""
     method = replace(method, calibrate=False)
     key = _key("scratch", pool, method, held_out=digest(held_out))
-    return cache.baseline(
-        key, lambda: Baseline.of(minimal_training(pool, method, on_round), held_out)
-    )
+    return key, lambda: Baseline.of(minimal_training(pool, method, on_round), held_out)
 
 
 def same_band_baseline(
@@ -109,11 +114,9 @@ def same_band_baseline(
     held_out: pd.DataFrame,
     targets: Mapping[str, float],
     method: Method,
-    cache: Cache,
     on_round: OnRound,
-) -> Baseline:
+) -> tuple[Key, Callable[[], Baseline]]:
     """The port itself, but for its teacher."""
-    method = replace(method, calibrate=False)
 
     def train() -> Baseline:
         training = targeted_training(Replay(pool, method.seed), None, targets, method, on_round)
@@ -121,7 +124,7 @@ def same_band_baseline(
 
     more = {"held_out": digest(held_out), "targets": repr(sorted(targets.items()))}
     key = _key("same_band", pool, method, **more)
-    return cache.baseline(replace(key, name=f"{key.name} · band {method.band:g}"), train)
+    return replace(key, name=f"{key.name} · band {method.band:g}"), train
 
 
 def _key(role: str, recording: Recording, method: Method, **more: str) -> Key:

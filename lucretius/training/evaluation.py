@@ -120,6 +120,7 @@ def _naive_errors(training: Training, held_out: pd.DataFrame) -> dict[str, pd.Se
     teacher, rows = training.model.teacher, training.rows
     if teacher is None:
         return {"naive_error": np.nan, "scaled_error": np.nan}
+    teacher = replace(teacher, extrapolation=None)  # as in the paper, and as its student sees it
     seconds = rows["duration"].to_numpy()
     scale = (rows["power"].to_numpy() @ seconds) / (teacher.predict(rows) @ seconds)
     watts = teacher.predict(held_out)

@@ -21,4 +21,5 @@ def energy_errors(rows: pd.DataFrame, watts: Array) -> pd.Series:
 
 def row_errors(rows: pd.DataFrame, watts: Array) -> pd.Series:
     """The mean absolute percentage error of a row, by workload."""
-    return ((watts - rows["power"]).abs() / rows["power"]).groupby(rows["workload"]).mean()
+    errors: pd.Series = (rows["power"] - watts).abs() / rows["power"]
+    return errors.groupby(rows["workload"]).mean()

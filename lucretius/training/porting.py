@@ -16,7 +16,8 @@ from lucretius.training.baselines import (
 from lucretius.training.evaluation import Port
 from lucretius.training.rules import EvidenceRule, PaperRule
 from lucretius.training.sides import Recorded, sides_of
-from lucretius.training.stages import Progress, Stages
+from lucretius.training.stages import Progress as Progress
+from lucretius.training.stages import Stages
 
 
 def port(
@@ -37,6 +38,7 @@ def port(
     scratch_growth: float = 0.3,
     refit: bool = True,
     seed: int = 0,
+    parallel: bool = False,
     cache: Cache | None = None,
     progress: Progress | None = None,
 ) -> Port:
@@ -52,7 +54,8 @@ def port(
 
     The model learns from every row that is not held out, unless `refit` is False, and its errors
     are the metrics `delivered_*` and `unseen_*`. The paper's metrics are those of the model at
-    which the loop stopped.
+    which the loop stopped. With `parallel`, the baselines and the test on unseen workloads run in
+    forked processes.
     """
     require(0 <= band < 1, f"band={band} is out of range. Give a fraction: 2% is band=0.02.")
     require(0 < holdout < 1, f"holdout={holdout} is out of range. Give a share, such as 0.3.")
@@ -77,18 +80,20 @@ def port(
         from_scratch(teacher_family or ("auto" if family.name == "auto" else "xgb")),
         from_scratch("xgb"),  # the paper's baseline, whichever student the port has
         refit,
+        parallel,
         cache or NoCache(),
         progress or (lambda stage, detail: None),
     )
     if isinstance(source, Source):
         source = stages.record(source)
     sides = sides_of(source, destination, warmup)
-    if isinstance(sides.destination, Recording):
-        pool, held_out = sides.destination.split(holdout, seed)
-        compare = baselines is not False and source is not None
-        return stages.on_recording(sides.source, pool, held_out.rows, compare)
-    compare = bool(baselines) and source is not None
-    return stages.live(sides.source, sides.destination, live_holdout, compare)
+    with stages:
+        if isinstance(sides.destination, Recording):
+            pool, held_out = sides.destination.split(holdout, seed)
+            compare = baselines is not False and source is not None
+            return stages.on_recording(sides.source, pool, held_out.rows, compare)
+        compare = bool(baselines) and source is not None
+        return stages.live(sides.source, sides.destination, live_holdout, compare)
 
 
 def _seeded(family: str | Family, seed: int) -> Family:

@@ -9,7 +9,6 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from lucretius.errors import LucretiusError
 from lucretius.models.family import Array, Family
 from lucretius.models.fitting import fit, validated
 from lucretius.models.power_model import PowerModel
@@ -41,7 +40,7 @@ def unseen_watts(
     taught = _thinned(source.rows, seed) if isinstance(source, Recording) else None
     for left_out in (names[fold::FOLDS] for fold in range(FOLDS)):
         tested = held_out["workload"].isin(left_out).to_numpy()
-        with suppress(LucretiusError):  # the rest may be too few rows for this family
+        with suppress(ValueError, ArithmeticError):  # the rest may be too few rows for this family
             teacher = source if isinstance(source, PowerModel) else None
             if taught is not None and len(known := taught[~taught["workload"].isin(left_out)]):
                 teacher = _teacher(known, teacher_family, student)

@@ -134,3 +134,12 @@ def test_the_hardware_teaches_without_limiting_the_features(new):
     assert result.metrics["delivered_energy_error_median"] < 0.03
     with pytest.raises(LucretiusError, match="lacks: cpu_usage"):
         port(curve, new, **QUICK)
+
+
+def test_forked_side_studies_give_the_same_figures(old, new):
+    options = QUICK | {"baselines": True, "max_iter": 2}
+    alone, forked = (port(old, new, **options, parallel=both).metrics for both in (False, True))
+
+    assert alone["scratch_energy_error_median"] > 0
+    for name in alone.keys() - {"fit_seconds", "speedup", "speedup_same_band"}:
+        assert alone[name] == forked[name], name

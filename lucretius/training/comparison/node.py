@@ -94,7 +94,7 @@ class NodeStudy:
             test = self.rows.iloc[first.split.test]
             for share in CURVE:
                 training = self.rows.iloc[np.sort(order[: max(2, round(share * len(order)))])]
-                model = fit(None, training, first.model.student) if share < 1 else first.model
+                model = fit(None, training, first.family) if share < 1 else first.model
                 yield {
                     "family": name,
                     "share": share,

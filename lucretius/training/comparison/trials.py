@@ -18,6 +18,7 @@ TOLERANCES = {"success_1": 0.01, "success_5": 0.05, "success_10": 0.10}
 @dataclass(frozen=True)
 class Trial:
     split: Split
+    family: Family  # with the chosen settings
     model: PowerModel  # of the candidates, the best on the validation rows
     watts: Array  # its estimates for the test rows
     fit_seconds: float  # CPU time, like the other two
@@ -31,13 +32,13 @@ def trial(rows: pd.DataFrame, split: Split, candidates: Sequence[Family]) -> Tri
     for family in candidates:
         before = time.process_time()
         model = fit(None, training, family)
-        tried.append((model, time.process_time() - before))
-    model, fit_seconds = min(tried, key=lambda pair: scores_on(validation, pair[0])["rmse"])
+        tried.append((model, time.process_time() - before, family))
+    model, fit_seconds, best = min(tried, key=lambda each: scores_on(validation, each[0])["rmse"])
     test = rows.iloc[split.test]
     chosen = time.process_time()
     watts = model.predict(test)
     estimating = time.process_time() - chosen
-    return Trial(split, model, watts, fit_seconds, chosen - start, estimating / len(watts))
+    return Trial(split, best, model, watts, fit_seconds, chosen - start, estimating / len(watts))
 
 
 def scores(power: Array, watts: Array) -> dict[str, float]:
