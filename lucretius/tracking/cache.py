@@ -67,7 +67,7 @@ class StoreCache:
 
 
 def _log_teacher(run: Run, teacher: Teacher) -> None:
-    run.log_values(_error_metrics(teacher.model.errors))
+    _log_errors(run, teacher.model.errors, "cross-validated")
     run.call("log_dict", teacher.targets, "targets.json")
     log_model(run, teacher.model)
 
@@ -80,7 +80,8 @@ def _load_teacher(run_id: str) -> Teacher:
 def _log_baseline(run: Run, baseline: Baseline) -> None:
     seconds = sum(baseline.seconds.values())
     costs = {"collection_seconds": seconds, "fit_seconds": baseline.fit_seconds}
-    run.log_values(_error_metrics(baseline.errors) | costs)
+    run.log_values(costs)
+    _log_errors(run, baseline.errors, "known")
     run.call("log_dict", asdict(baseline), "baseline.json")
 
 
@@ -88,13 +89,10 @@ def _load_baseline(run_id: str) -> Baseline:
     return Baseline(**mlflow.artifacts.load_dict(f"runs:/{run_id}/baseline.json"))
 
 
-def _error_metrics(errors: Mapping[str, float]) -> dict[str, float]:
+def _log_errors(run: Run, errors: Mapping[str, float], kind: str) -> None:
     values = pd.Series(errors, dtype=float)
-    return {
-        "energy_error_median": values.median(),
-        "energy_error_mean": values.mean(),
-        "workloads": len(values),
-    }
+    run.log_values({"energy_error_median": values.median(), "energy_error_mean": values.mean()})
+    run.log_error({kind: values.median()})
 
 
 def _digest(key: Key) -> str:

@@ -69,6 +69,12 @@ class Run:
         tags = [RunTag(_key(k), v[:5000]) for k, v in values.items() if isinstance(v, str)]
         self.call("log_batch", metrics=_metrics(values, 0), tags=tags)
 
+    def log_error(self, errors: Mapping[str, float | str | None]) -> None:
+        """In words, for the runs table, which shows a metric to seventeen digits."""
+        known = {kind: e for kind, e in errors.items() if isinstance(e, float) and math.isfinite(e)}
+        words = ", ".join(f"{error:.1%} {kind}" for kind, error in known.items())
+        self.log_values({"held_out_error": words or None})
+
     def log_curves(self, steps: Iterable[Mapping[str, float | None]]) -> None:
         points = [m for step, values in enumerate(steps, 1) for m in _metrics(values, step)]
         self.call("log_batch", metrics=points)
@@ -101,6 +107,8 @@ class Run:
         """Write the report into `out`, and then into the run."""
         files = report.write(out)
         self.log_values(report.metrics)
+        kinds = {"known": "delivered_energy_error_median", "unseen": "unseen_energy_error_median"}
+        self.log_error({kind: report.metrics.get(name) for kind, name in kinds.items()})
         self.log_files(files, out)
         source = str(report.metrics["power_source"])
         if source in (SIMULATED, UNCALIBRATED) and source not in self.name.lower():

@@ -6,7 +6,6 @@ import sqlite3
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import quote, urlencode
 
 import mlflow
 from filelock import FileLock, Timeout
@@ -17,12 +16,6 @@ from lucretius.errors import LucretiusError, require
 from lucretius.files import replacing, write_text
 from lucretius.tracking.location import SQLITE, database_file, tracking_uri
 
-_COLUMNS = (
-    "tags.`route`",
-    "tags.`power_source`",
-    "metrics.`delivered_energy_error_median`",
-    "metrics.`unseen_energy_error_median`",
-)
 _ABSOLUTE_PATHS = {
     "experiments": "artifact_location",
     "runs": "artifact_uri",
@@ -39,12 +32,6 @@ class Store:
 
     def lock(self, name: str) -> FileLock:
         return _lock(self.folder, name)
-
-
-def runs_page(experiment_id: str) -> str:
-    """The address of the runs table. Without the query, the UI opens on an empty GenAI page."""
-    view = {"workflowType": "machine_learning", "selectedColumns": ",".join(_COLUMNS)}
-    return f"#/experiments/{experiment_id}/runs?{urlencode(view, safe=',', quote_via=quote)}"
 
 
 def explain(error: Exception) -> str:

@@ -76,7 +76,8 @@ def test_the_link_shows_the_result_and_leads_to_the_report_and_the_models_uri(
         env["MLFLOW_TRACKING_URI"] = mlflow_server(f"sqlite:///{tmp_path}/server.db")[1]
     words = ["run", *PORT, "student=xgb", "baselines=false", "register=web", "out=out"]
     lucretius_cli(recorded(tmp_path), *words, env=env or None)
-    error = json.loads((tmp_path / "out/result.json").read_text())["delivered_energy_error_median"]
+    result = json.loads((tmp_path / "out/result.json").read_text())
+    known, unseen = (result[f"{kind}_energy_error_median"] for kind in ("delivered", "unseen"))
     piped = {"stdout": subprocess.PIPE, "text": True}
     ui = start("-m", "lucretius", "ui", f"port={free_port()}", env=env, **piped)
     link = ui.stdout.readline().strip()
@@ -85,7 +86,7 @@ def test_the_link_shows_the_result_and_leads_to_the_report_and_the_models_uri(
 
     with browsing(1440) as (page, expect):
         page.goto(link)
-        for text in ("old → new", "simulated", f"{error:.2%}"):
+        for text in ("old → new", "simulated", f"{known:.1%} known, {unseen:.1%} unseen"):
             shown = page.get_by_role("gridcell").get_by_text(text, exact=True)
             expect(shown).to_be_in_viewport()
             assert shown.evaluate(SHOWN_WHOLE), text
@@ -93,7 +94,6 @@ def test_the_link_shows_the_result_and_leads_to_the_report_and_the_models_uri(
         page.get_by_role("link", name="old → new · xgb · band 2% · simulated").click()
         expect(page.locator("code").get_by_text("models:/web/1")).to_be_visible()
         expect(page.get_by_text("for the median workload")).to_be_visible()
-        page.screenshot(path=tmp_path / "run.png")
         page.get_by_role("tab", name="Artifacts").click()
         page.get_by_text("report.html").click()
         report = page.frame_locator("iframe")
@@ -102,7 +102,6 @@ def test_the_link_shows_the_result_and_leads_to_the_report_and_the_models_uri(
         page.goto(f"{link.partition('#')[0]}#/models/web/versions/1")
         expect(page.get_by_text("Inputs (4)")).to_be_visible()
         expect(page.locator("code").get_by_text("models:/web/1")).to_be_visible()
-        page.screenshot(path=tmp_path / "model.png")
 
     if not remote:
         ui.terminate()

@@ -1,0 +1,33 @@
+"""The runs table as it should open: with each run's route, error and kind of watts."""
+
+import json
+
+from lucretius.errors import LucretiusError
+from lucretius.tracking.store import Store, explain
+
+VIEW = "lucretius"
+_NAME = "attributes.`Run Name`"
+_WIDTHS = {
+    "tags.`route`": 210,
+    "tags.`held_out_error`": 190,
+    "tags.`power_source`": 115,
+    "metrics.`delivered_energy_error_median`": 240,
+    "metrics.`unseen_energy_error_median`": 240,
+}
+
+
+def runs_page(store: Store) -> str:
+    """Save the view, as MLflow's own Views menu does, and give the address that opens it."""
+    widths = {_NAME: 210} | _WIDTHS
+    state = {"selectedColumns": list(_WIDTHS), "columnOrder": list(widths), "columnWidths": widths}
+    saved = {"name": "Lucretius", "createdAt": 0, "state": json.dumps(state)}
+    try:  # MLflow reads either the named form or the bare state, by its version
+        tag = (f"mlflow.sharedViewState.{VIEW}", json.dumps(saved | state))
+        store.client.set_experiment_tag(store.experiment_id, *tag)
+    except Exception as error:  # the drivers under MLflow share no base class
+        raise LucretiusError(
+            f"Cannot start: {explain(error)}. Check that you may write."
+        ) from error
+    # Without the workflow, the page opens on an empty GenAI view.
+    query = f"workflowType=machine_learning&viewStateShareKey={VIEW}"
+    return f"#/experiments/{store.experiment_id}/runs?{query}"
