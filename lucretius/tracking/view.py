@@ -6,11 +6,14 @@ from lucretius.errors import LucretiusError
 from lucretius.tracking.store import Store, explain
 
 VIEW = "lucretius"
-_NAME = "attributes.`Run Name`"
+# In pixels. The first three of ours fit beside MLflow's side panels on a laptop's screen.
+_PINNED = {"attributes.`Run Name`": 210, "runDateAndNestInfo": 90}
 _WIDTHS = {
-    "tags.`route`": 210,
-    "tags.`held_out_error`": 190,
     "tags.`power_source`": 115,
+    "tags.`held_out_error`": 180,
+    "tags.`route`": 230,
+    "params.`student.name`": 120,
+    "params.`band`": 70,
     "metrics.`delivered_energy_error_median`": 240,
     "metrics.`unseen_energy_error_median`": 240,
 }
@@ -18,7 +21,7 @@ _WIDTHS = {
 
 def runs_page(store: Store) -> str:
     """Save the view, as MLflow's own Views menu does, and give the address that opens it."""
-    widths = {_NAME: 210} | _WIDTHS
+    widths = _PINNED | _WIDTHS
     state = {"selectedColumns": list(_WIDTHS), "columnOrder": list(widths), "columnWidths": widths}
     saved = {"name": "Lucretius", "createdAt": 0, "state": json.dumps(state)}
     try:  # MLflow reads either the named form or the bare state, by its version
