@@ -187,3 +187,23 @@ def test_the_first_command_works_with_no_java_and_says_that_it_is_simulated(tmp_
     assert done.returncode == 0
     assert "These watts are SIMULATED" in done.stdout
     assert metrics["energy_error_median"] < metrics["naive_energy_error_median"] / 3
+
+
+@pytest.mark.slow
+def test_the_hardware_teaches_a_running_service(tmp_path, lucretius_cli):
+    pulse = "import time\nwhile True: sum(range(10**6)); time.sleep(time.time() % 0.3)"
+    live = "machine=local source=hardware hardware.tdp_watts=150 meter=simulated features=os"
+    quick = "student=linear interval=0.05 max_iter=3 live_holdout=1 out=out"
+    with subprocess.Popen([sys.executable, "-c", pulse]) as service:
+        try:
+            done = lucretius_cli(
+                tmp_path, "run", *live.split(), *quick.split(), f"pid={service.pid}"
+            )
+        finally:
+            service.kill()
+    model = lucretius.load(tmp_path / "out/model")
+
+    assert done.stdout.startswith("hardware → ")
+    assert model.teacher.rung == "hardware"
+    assert set(model.features) > {"cpu_usage"}
+    assert result(tmp_path / "out")["workloads"] == 1
