@@ -63,7 +63,8 @@ def main(settings: MeasureSettings) -> int:
             write_recording(finished.window.trace(), settings.record)
         if settings.out:
             write_text(settings.out, as_json(result))
-            return status
+            if not profile:
+                return status
     except OSError as error:
         note(f"error: Cannot write the result: {error.strerror}. Check the disk and the folder.")
         status = status or 1
@@ -81,7 +82,8 @@ def _write_profile(
     from lucretius.reports.profile import profile_report  # matplotlib is slow to import
 
     trained = setup.estimator.model.provenance
-    verdict = [f"{heading.capitalize()}: {text}" for heading, text in lines.items()]
+    shown = ("meter", "energy", "each", "bill", "split", "host", "next")
+    verdict = [f"{name.capitalize()}: {text}" for name, text in lines.items() if name in shown]
     profile_report(profile, trained.estimated, verdict, result).write(folder)
     write_text(folder / "stacks.collapsed", profile.collapsed(f"estimated {trained.power_source}"))
     return folder / "report.html"

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from lucretius.reports.page import Report, Section
 from lucretius.reports.style import BLUE, GREEN, GREY, ORANGE, PURPLE, new_figure, short
-from lucretius.serving.profiling.profile import Profile
+from lucretius.serving.profiling.profile import REMAINDER, Profile
 
 CONVENTION = (
     "The split is a convention: the energy above idle goes by CPU time, and the application's part "
@@ -26,9 +26,10 @@ def profile_report(
     parts = pd.DataFrame(profile.parts.items(), columns=["threads", "joules"])
     parts["share"] = parts["joules"] / parts["joules"].sum()
     sections = [Section("threads", "By kind of thread", CONVENTION, None, parts, ["share"])]
-    if parts["joules"].sum() > 0:
-        text = "Each bar is as wide as its joules, and stands on the method that called it."
-        sections.append(Section("flame", "Flame graph", text, flame_graph(profile.stacks, label)))
+    stacks = {stack: joules for stack, joules in profile.stacks.items() if stack != (REMAINDER,)}
+    if sum(stacks.values()) > 0:
+        text = "Each bar is as wide as its joules, and stands on its caller. It has no remainder."
+        sections.append(Section("flame", "Flame graph", text, flame_graph(stacks, label)))
     if profile.samples:
         text = f"From {profile.samples.total():,} samples. Shares are of the application's joules."
         table, shares = profile.methods().head(25), ["own_share", "total_share"]

@@ -22,8 +22,8 @@ def readings_report(title: str, model: PowerModel, readings: pd.DataFrame) -> Re
     idle, peak = table["watts"].iloc[[0, -1]]
     verdict = [
         f"This machine draws about {figure(idle)} W at rest and {figure(peak)} W at full load.",
-        f"The 90% range is now about ±{widths[0]:.0%}. The model that it started from had "
-        f"±{widths[1]:.0%}, and was {before:.0%} from your readings.",
+        f"Its 90% range is now {widths[0]:.0%} as wide as the estimate, where it was "
+        f"{widths[1]:.0%}. The model that it started from was {before:.0%} from your readings.",
         "So few readings leave none to test on, so no error was measured on this machine. A "
         "meter that can be read would tell.",
     ]
@@ -38,8 +38,8 @@ def readings_report(title: str, model: PowerModel, readings: pd.DataFrame) -> Re
         "readings": len(readings),
         "idle_watts": idle,
         "peak_watts": peak,
-        "interval_half_width": widths[0],
-        "teacher_interval_half_width": widths[1],
+        "interval_width": widths[0],
+        "teacher_interval_width": widths[1],
         "teacher_error": before,
     }
     return Report(title, label, sections, metrics, verdict, next_command(model))
@@ -53,7 +53,7 @@ def _curve(model: PowerModel, loads: list[float]) -> pd.DataFrame:
 
 def _width(model: PowerModel) -> float:
     curve = _curve(model, SHOWN)
-    return float(((curve["watts_high"] - curve["watts_low"]) / curve["watts"]).mean() / 2)
+    return float(((curve["watts_high"] - curve["watts_low"]) / curve["watts"]).mean())
 
 
 def _picture(model: PowerModel, readings: pd.DataFrame) -> Figure:
