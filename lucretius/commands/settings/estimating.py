@@ -7,6 +7,7 @@ from omegaconf import MISSING
 
 from lucretius.commands.settings.base import Base, group, is_folder, setting, writable
 from lucretius.commands.settings.calibration import CalibrateSettings
+from lucretius.commands.settings.comparing import DiffSettings
 from lucretius.commands.settings.data import ReadOptions
 from lucretius.commands.settings.platform import TariffFacts
 from lucretius.commands.settings.sensing import Estimating, Measuring
@@ -63,6 +64,7 @@ class PredictSettings(Estimating):
 
 COMMANDS: dict[str, type[Base]] = {
     "measure": MeasureSettings,
+    "diff": DiffSettings,
     "calibrate": CalibrateSettings,
     "predict": PredictSettings,
     "serve": ServeSettings,

@@ -1,0 +1,6 @@
+# Here meter=auto goes on without a meter where it finds none.
+defaults:
+  - base
+  - machine: local
+  - meter: auto
+  - _self_

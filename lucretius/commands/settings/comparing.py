@@ -1,0 +1,96 @@
+"""The settings of `diff`."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from lucretius.commands.settings.base import SEEDS, setting
+from lucretius.commands.settings.sensing import Measuring
+from lucretius.commands.settings.variants import PLACE, command_in, filled, variants_in
+from lucretius.errors import require
+
+MOST_VARIANTS = 12
+SAME_WITHIN = 0.05
+
+
+@dataclass
+class DiffSettings(Measuring):
+    """Tell whether one command uses more energy than another, and fail a CI job if so."""
+
+    a: str | None = setting(None, "The command to compare with.", "[java,-jar,old.jar]")
+    b: str | None = setting(None, "The command that may have changed.", "[java,-jar,new.jar]")
+    variants: str | None = setting(
+        None,
+        f"Up to {MOST_VARIANTS} commands to rank, in place of a and b. The first is the baseline. "
+        "To name them, write {old:[...],new:[...]}. With a command after --, each variant's "
+        "words take the place of {} in it.",
+        "[[java,-Xmx1g,App],[java,-Xmx2g,App],[java,-Xmx4g,App]]",
+    )
+    fail_above: float | None = setting(
+        None,
+        "Exit with 3 when energy has surely risen by more than this: 5% is fail_above=0.05.",
+        "0.05",
+        within=(0, 100),
+    )
+    same_within: float | None = setting(
+        None,
+        f"A change that is surely smaller counts as none. Unset: fail_above, or {SAME_WITHIN}.",
+        "0.02",
+        within=(0, 100),
+    )
+    warmup: int = setting(1, "Runs of each command that do not count.", "3", within=(0, 1000))
+    max_rounds: int = setting(
+        30, "The most rounds, each of which runs every command once.", "100", within=(2, 500)
+    )
+    max_seconds: float | None = setting(
+        None,
+        "No round starts after this long. Unset: 300, or as long as the first interval takes.",
+        "1200",
+        within=(0, 1e7),
+    )
+    seed: int = setting(0, "The seed of the order of the runs.", "7", within=SEEDS)
+    out: Path | None = setting(
+        None, "A folder for result.json, report.html and summary.md.", "energy"
+    )
+    command: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(
+            (self.a and self.b and not self.variants) or (self.variants and not (self.a or self.b)),
+            "Give two commands, as in 'a=[java,-jar,old.jar]' 'b=[java,-jar,new.jar]', or else a "
+            "list of them as variants=.",
+        )
+        count = len(self._typed())
+        require(
+            2 <= count <= MOST_VARIANTS,
+            f"variants= has {count}. Give from 2 to {MOST_VARIANTS} commands.",
+        )
+        require(
+            self.fail_above is None or self.threshold <= self.fail_above,
+            "A change could count as none and still fail. Give same_within= at most fail_above=.",
+        )
+
+    @property
+    def threshold(self) -> float:
+        return next(x for x in (self.same_within, self.fail_above, SAME_WITHIN) if x is not None)
+
+    def commands(self) -> dict[str, list[str]]:
+        """By name, with the baseline first."""
+        template = self.command or [PLACE]
+        require(
+            PLACE in template,
+            f"The command after -- has no word {PLACE}. Put one where each variant's words go.",
+        )
+        commands = {name: filled(template, words) for name, words in self._typed().items()}
+        for name, argv in commands.items():
+            require(
+                argv and argv[0] and not argv[0].startswith("-"),
+                f"The variant {name} has no program. Begin it with one, or add the rest of the "
+                f"command, as in: -- java {PLACE} -jar app.jar",
+            )
+        return commands
+
+    def _typed(self) -> dict[str, list[str]]:
+        if self.variants:
+            return variants_in(self.variants)
+        return {"a": command_in("a", self.a or ""), "b": command_in("b", self.b or "")}

@@ -1,0 +1,1 @@
+"""Repeated runs of commands, and the statistics of their difference."""
