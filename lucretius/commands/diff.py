@@ -1,6 +1,5 @@
 """`lucretius diff`: whether one command uses more energy than another."""
 
-import shlex
 import signal
 from typing import Any
 

@@ -51,7 +51,7 @@ class Runner:
             if run.joules > 0:
                 return replace(run, operations=self._operations(name, finished.output))
         cause = (
-            f"{self.setup.here.meter} gave no watts. Make the command last longer, or add meter=none"
+            f"{self.setup.here.meter} gave no watts. Run it for longer, or add meter=none"
             if self.setup.meter
             else "the model lacked features. Follow its JVM with pids=[PID], or leave out model="
         )

@@ -12,11 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import exp1, ndtr
+from scipy.special import ndtr
 
 from lucretius.models.inputs import Array
-
-OVERSHOOT = 0.583  # by how many deviations of a step a random walk passes a far boundary
 
 
 class Interval(NamedTuple):
@@ -81,13 +79,13 @@ def _rejected_sums(count: int, alpha: float) -> int:
 
 
 def _alpha_of_a_look(alpha: float, first: int, last: int) -> float:
-    """The statistic moves like a random walk. The chance that it is ever z deviations out is that
-    of the first look, plus that of a later crossing (Siegmund, Sequential Analysis, 1985, ch. 4).
+    """The statistic moves like Brownian motion. The chance that it is ever z deviations out is that
+    at the first look plus that of a later crossing (Siegmund, Sequential Analysis, 1985, ch. 4).
+    Looks are only once a pair, so this errs on the safe side.
     """
 
     def excess(z: float) -> float:
-        later = exp1(OVERSHOOT * z / math.sqrt(last)) - exp1(OVERSHOOT * z / math.sqrt(first))
         density = math.exp(-(z**2) / 2) / math.sqrt(2 * math.pi)
-        return float(2 * ndtr(-z) + 2 * z * density * later - alpha)
+        return float(2 * ndtr(-z) + z * density * math.log(last / first) - alpha)
 
     return float(2 * ndtr(-brentq(excess, 1e-9, 10)))

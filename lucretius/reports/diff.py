@@ -164,7 +164,9 @@ def _pairs(comparison: Comparison) -> Section:
         for c in comparison.changes
     )
     text = "A tie is either the same within the threshold, or undecided."
-    return Section("pairs", "Each pair", text, table=table, percent=list(table.filter(like="change")))
+    return Section(
+        "pairs", "Each pair", text, table=table, percent=list(table.filter(like="change"))
+    )
 
 
 def _runs(comparison: Comparison) -> pd.DataFrame:
@@ -181,7 +183,9 @@ def _picture(comparison: Comparison, label: str) -> Figure:
     baseline, rule = comparison.baseline, comparison.rule
     names = [name for name in comparison.ranks() if name != baseline]
     within = 100 * rule.same_within
-    changes.axvspan(-within / (1 + rule.same_within), within, color=GREY, alpha=0.2, label="the same")
+    changes.axvspan(
+        -within / (1 + rule.same_within), within, color=GREY, alpha=0.2, label="the same"
+    )
     changes.axvline(0, color=GREY, linewidth=0.8)
     if rule.fail_above is not None:
         changes.axvline(100 * rule.fail_above, color=RED, linestyle="--", label="fail_above")
@@ -194,7 +198,9 @@ def _picture(comparison: Comparison, label: str) -> Figure:
     dots.set_label("one round")
     bar.set_label(f"{100 * rule.level:g}% interval")
     changes.set_yticks(range(len(names)), [short(name, 24) for name in names])
-    changes.set(xlabel=f"change in energy from {short(baseline)} (%)", ylim=(len(names) - 0.4, -0.6))
+    changes.set(
+        xlabel=f"change in energy from {short(baseline)} (%)", ylim=(len(names) - 0.4, -0.6)
+    )
     changes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, columnspacing=0.8)
 
     numbers = np.arange(1, comparison.rounds + 1)

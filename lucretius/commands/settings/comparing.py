@@ -1,5 +1,6 @@
 """The settings of `diff`."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -60,7 +61,7 @@ class DiffSettings(Measuring):
             "Give two commands, as in 'a=[java,-jar,old.jar]' 'b=[java,-jar,new.jar]', or else a "
             "list of them as variants=.",
         )
-        count = len(self._typed())
+        count = len(self._filled([PLACE]))
         require(
             2 <= count <= MOST_VARIANTS,
             f"variants= has {count}. Give from 2 to {MOST_VARIANTS} commands.",
@@ -81,8 +82,12 @@ class DiffSettings(Measuring):
             PLACE in template,
             f"The command after -- has no word {PLACE}. Put one where each variant's words go.",
         )
-        commands = {name: filled(template, words) for name, words in self._typed().items()}
+        commands = self._filled(template)
         for name, argv in commands.items():
+            require(
+                not (argv and re.match(r"\w+=", argv[0])),
+                f"No shell runs the variant {name}. To set a variable, begin it with env.",
+            )
             require(
                 argv and argv[0] and not argv[0].startswith("-"),
                 f"The variant {name} has no program. Begin it with one, or add the rest of the "
@@ -90,7 +95,8 @@ class DiffSettings(Measuring):
             )
         return commands
 
-    def _typed(self) -> dict[str, list[str]]:
+    def _filled(self, template: list[str]) -> dict[str, list[str]]:
         if self.variants:
-            return variants_in(self.variants)
-        return {"a": command_in("a", self.a or ""), "b": command_in("b", self.b or "")}
+            return variants_in(self.variants, template)
+        typed = {"a": self.a or "", "b": self.b or ""}
+        return {key: filled(template, command_in(key, text)) for key, text in typed.items()}

@@ -6,15 +6,21 @@ Hydra's own lists refuse `-Dx=y` and turn `1.10` into a number, so these setting
 import re
 import shlex
 from collections.abc import Sequence
+from itertools import pairwise
 from string import ascii_lowercase
 
 from lucretius.errors import LucretiusError, require
 
 PLACE = "{}"  # in the command after --, where each variant's words go
 _SHELL = {"&&", "||", "|", "&", ">", ">>", "<", "2>", "2>&1"}
+_PUBLIC = r"-X(?!X:On)\S+|-jar|-cp|[\w./+-]+\.(jar|war|java)"
+_PLAIN = r"[\d.]{1,5}|([a-z]+\.)*([A-Z][a-z]+){1,4}"  # a small number, or a class
 _QUOTED = r"""'(?:\\'|[^'])*'|"(?:\\"|[^"])*\""""
-_BARE = r"(?:\\.|\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}|[^,\[\]{}])"
-_WORD = re.compile(rf"\s*(?:(?P<quoted>{_QUOTED})\s*|(?P<bare>(?>{_BARE})*))(?=[,\]}}])", re.DOTALL)
+_INSIDE = r"[^\[\](){}]"
+for _ in range(5):  # commas inside brackets, as in max(1,2), part no words
+    _INSIDE = rf"[^\[\](){{}}]|[\[({{](?:{_INSIDE})*+[\])}}]"
+_BARE = rf"(?:\\.|(?!,)(?:{_INSIDE}))*+"
+_WORD = re.compile(rf"\s*(?:(?P<quoted>{_QUOTED})\s*|(?P<bare>{_BARE}))(?=[,\]}}])", re.DOTALL)
 _NAME = re.compile(rf"\s*({_QUOTED}|[^:,\[\]{{}}]+?)\s*:")
 
 
@@ -28,14 +34,15 @@ def command_in(key: str, text: str) -> list[str]:
     return words
 
 
-def variants_in(text: str) -> dict[str, list[str]]:
+def variants_in(text: str, template: Sequence[str] = (PLACE,)) -> dict[str, list[str]]:
     """From `{old:[java,Old],new:[java,New]}`, or the same as a list with no names."""
     reader, names, commands = _Reader("variants", text), [], []
     named = reader.skip("{")
     reader.expect(named or reader.skip("["))
     while not reader.skip("}" if named else "]"):
         names += [reader.name()] if named else []
-        commands.append(reader.words() if reader.sees("[") else _split("variants", reader.word()))
+        words = reader.words() if reader.sees("[") else _split("variants", reader.word())
+        commands.append(filled(template, words))
         reader.expect(reader.skip(",") or reader.sees("}" if named else "]"))
     reader.end()
     require(len({*names}) == len(names), "Two variants have one name. Give each its own.")
@@ -47,12 +54,15 @@ def filled(template: Sequence[str], words: list[str]) -> list[str]:
 
 
 def outline(argv: Sequence[str]) -> list[str]:
-    """Arguments may hold secrets, so only the program, -X options and Java's files are shown."""
-    shown = r"-X(?!X:On)\S+|-jar|-cp|[\w./+-]+\.(jar|war|java)"
-    words = [word if re.fullmatch(shown, word) else "…" for word in argv]
-    if argv and not re.search("^-|=", argv[0]):
-        words[0] = argv[0]
-    return [word for at, word in enumerate(words) if word != "…" or words[at - 1 : at] != ["…"]]
+    """Arguments may hold secrets, so all are … but those that say which program runs, and how."""
+    shown = list(argv[:1])
+    for before, word in pairwise(argv):
+        a_value = before.startswith("-") and not re.search("^-X|=", before)  # as in --pin 1234
+        if re.fullmatch(_PUBLIC, word) or (re.fullmatch(_PLAIN, word) and not a_value):
+            shown.append(word)
+        elif shown[-1] != "…":
+            shown.append("…")
+    return shown
 
 
 def _names_for(commands: list[list[str]]) -> list[str]:

@@ -1,0 +1,156 @@
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from lucretius.commands.compose import prepare
+from lucretius.commands.launch import launch
+from lucretius.commands.settings.variants import outline
+from lucretius.errors import LucretiusError
+from tests.serving.support import job_jar, needs, needs_linux
+
+GUIDE = Path(__file__).parents[2] / "docs" / "ci.md"
+
+
+def commands(*words):
+    return prepare("diff", list(words)).settings.commands()
+
+
+@pytest.mark.parametrize(
+    ("typed", "argv"),
+    [
+        ("[java,-XX:+UseZGC,-Dx=y,-Xlog:gc*,@opts]", "java -XX:+UseZGC -Dx=y -Xlog:gc* @opts"),
+        ("[x, 1.10, 007, 1e3, true, null,]", "x 1.10 007 1e3 true null"),
+        ("[wrk,http://h:80/a?b=1&c#d,${HOME},é]", "wrk http://h:80/a?b=1&c#d ${HOME} é"),
+        ("[sh,-c,make && ./run]", ["sh", "-c", "make && ./run"]),
+        (r"""[x,"a,]b",'it\'s',c\,d,-Dx\=y,""]""", ["x", "a,]b", "it's", "c,d", "-Dx=y", ""]),
+        ("[python,-c,print(max([1,2]),{3})]", "python -c print(max([1,2]),{3})"),
+        ("java -Dx='a b' -Xlog:gc,os App", ["java", "-Dx=a b", "-Xlog:gc,os", "App"]),
+    ],
+)
+def test_a_command_is_taken_as_typed(typed, argv):
+    assert commands(f"a={typed}", "b=true")["a"] == (
+        argv if isinstance(argv, list) else argv.split()
+    )
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        (["variants={old:[x,-Da=b], 'n:w': x 2}"], {"old": "x -Da=b", "n:w": "x 2"}),
+        (
+            ["variants=[[java,App],[java,-Xmx1g,App]]"],
+            {"default": "java App", "-Xmx1g": "java -Xmx1g App"},
+        ),
+        (["variants=[-Dk=1,-Dk=2]", "--", "java", "{}"], {"a": "java -Dk=1", "b": "java -Dk=2"}),
+        (
+            ["a=[]", "b=-Xint -Xss1m", "--", "java", "{}", "A"],
+            {"a": "java A", "b": "java -Xint -Xss1m A"},
+        ),
+    ],
+)
+def test_variants_are_named_and_fill_a_shared_command(words, expected):
+    assert {name: " ".join(argv) for name, argv in commands(*words).items()} == expected
+
+
+@pytest.mark.parametrize(
+    ("words", "says"),
+    [
+        (["a=[x]"], "Give two commands"),
+        (["a=x", "b=x", "variants=[x,y]"], "Give two commands"),
+        (["a=[java,", "b=x"], "Cannot read a="),
+        (["a=[x]y", "b=x"], "Cannot read a="),
+        (["a=[x,,y]", "b=x"], "Cannot read a="),
+        (["a=x", "b=echo 'x"], "Check its quotes"),
+        (["a=x", "b=make && x"], "No shell"),
+        (["a=x", "b=K=1 x"], "begin it with env"),
+        (["a=[]", "b=x"], "no program"),
+        (["variants=[-Xmx1g,-Xmx2g]"], "no program"),
+        (["variants=[[x]]"], "from 2 to 12"),
+        (["variants={a:[x],a:[y]}"], "one name"),
+        (["a=x", "b=y", "--", "java"], "has no word {}"),
+        (["a=x", "b=y", "fail_above=0.01", "same_within=0.1"], "still fail"),
+        (["a=x", "b=y", "fail_above=nan"], "out of range"),
+    ],
+)
+def test_a_mistake_gets_its_remedy(words, says):
+    with pytest.raises(LucretiusError, match=re.escape(says)):
+        commands(*words)
+
+
+def test_an_outline_hides_what_may_be_secret():
+    argv = (
+        "java -Dkey=s3 -XX:OnError=s3 -Xmx1g -cp a.jar org.App 50 --pin 1234 --word Secret s3cr3t"
+    )
+    assert " ".join(outline(argv.split())) == "java … -Xmx1g -cp a.jar org.App 50 …"
+
+
+def recipe():
+    """Its step that compares."""
+    workflow = yaml.safe_load(re.search(r"```yaml\n(.*?)```", GUIDE.read_text(), re.DOTALL)[1])
+    steps = [step.get("run", "") for step in workflow["jobs"]["energy"]["steps"]]
+    return next(step for step in steps if "lucretius diff" in step)
+
+
+def slower_with_the_new_jar(path):
+    path.write_text('#!/bin/sh\ncase "$2" in new.jar) sleep 0.4;; esac\n')
+    path.chmod(0o755)
+
+
+@needs_linux
+def test_the_recipes_command_fails_on_a_rise_and_logs_no_secret(tmp_path, monkeypatch, runs_in, capsys):
+    monkeypatch.chdir(tmp_path)
+    slower_with_the_new_jar(tmp_path / "java")
+    typed = re.search(r"lucretius diff (.*) \|\|", recipe().replace("\\\n", ""))[1]
+    words = shlex.split(typed.replace("java,", "./java,").replace(".jar]", ".jar,s3cr3t]"))
+    assert launch("diff", [*words, "meter=none"]) == 3
+
+    result, (run,) = json.loads(Path("energy/result.json").read_text()), runs_in(tmp_path)
+    assert 0.05 < result["change_low"] <= result["change"] <= result["change_high"]
+    assert (result["verdict"], result["power_source"]) == ("more", "uncalibrated")
+    assert (run.info.status, run.data.metrics["change"]) == ("FINISHED", result["change"])
+    assert "uncalibrated" in run.info.run_name
+    shown = capsys.readouterr().out
+    assert shown.startswith("More: b uses")
+    for text in (shown, Path("energy/summary.md").read_text(), Path("energy/report.html").read_text()):
+        assert "UNCALIBRATED" in text
+    assert list(tmp_path.glob("mlruns/**/summary.md"))
+    assert not [f for f in tmp_path.rglob("*") if f.is_file() and b"s3cr3t" in f.read_bytes()]
+
+    with pytest.raises(LucretiusError, match="The command of b failed with status 3"):
+        launch("diff", ["a=true", "b=[sh,-c,echo s3cr3t >&2; exit 3]", "out=failed"])
+    assert "s3cr3t" in capsys.readouterr().err
+    assert not list(Path("failed").iterdir())
+    assert runs_in(tmp_path)[-1].info.status == "FAILED"
+    assert "s3cr3t" not in str(runs_in(tmp_path)[-1].data.tags)
+
+
+def follow_the_recipe(folder, path=""):
+    script = f'lucretius() {{ "$0" -m lucretius "$@"; }}\n{recipe()}'
+    env = os.environ | {"GITHUB_STEP_SUMMARY": "step.md", "PATH": path + os.environ["PATH"]}
+    done = subprocess.run(["bash", "-ec", script, sys.executable], cwd=folder, env=env)
+    return done.returncode, (folder / "step.md").read_text()
+
+
+@pytest.mark.slow
+@needs("bash")
+def test_the_recipe_fails_the_job_and_still_posts_the_summary(tmp_path):
+    slower_with_the_new_jar(tmp_path / "java")
+    status, summary = follow_the_recipe(tmp_path, f"{tmp_path}:")
+    assert (status, summary[:7]) == (3, "**More:")
+
+
+@pytest.mark.slow
+@needs("bash", "java", "javac")
+def test_the_recipe_passes_a_real_jar_against_itself(tmp_path):
+    shutil.copy(job_jar(tmp_path / "old.jar"), tmp_path / "new.jar")
+    status, summary = follow_the_recipe(tmp_path)
+    assert status == 0
+    assert "The gate passes" in summary
