@@ -105,7 +105,9 @@ def slower_with_the_new_jar(path):
 
 
 @needs_linux
-def test_the_recipes_command_fails_on_a_rise_and_logs_no_secret(tmp_path, monkeypatch, runs_in, capsys):
+def test_the_recipes_command_fails_on_a_rise_and_logs_no_secret(
+    tmp_path, monkeypatch, runs_in, capsys
+):
     monkeypatch.chdir(tmp_path)
     slower_with_the_new_jar(tmp_path / "java")
     typed = re.search(r"lucretius diff (.*) \|\|", recipe().replace("\\\n", ""))[1]
@@ -119,7 +121,11 @@ def test_the_recipes_command_fails_on_a_rise_and_logs_no_secret(tmp_path, monkey
     assert "uncalibrated" in run.info.run_name
     shown = capsys.readouterr().out
     assert shown.startswith("More: b uses")
-    for text in (shown, Path("energy/summary.md").read_text(), Path("energy/report.html").read_text()):
+    for text in (
+        shown,
+        Path("energy/summary.md").read_text(),
+        Path("energy/report.html").read_text(),
+    ):
         assert "UNCALIBRATED" in text
     assert list(tmp_path.glob("mlruns/**/summary.md"))
     assert not [f for f in tmp_path.rglob("*") if f.is_file() and b"s3cr3t" in f.read_bytes()]

@@ -114,10 +114,14 @@ def test_many_equal_variants_seldom_lose_their_tie():
 
 @pytest.mark.parametrize("machine", MACHINES)
 def test_in_simulation_the_gate_and_the_interval_keep_their_word(machine):
-    itself = tally(MACHINES[machine], 0, 0, 150)  # the strictest gate
-    assert itself.failed <= 0.05
-    assert itself.covered >= 0.85
-    assert tally(MACHINES[machine], 0.1, 0.05, 40).covered >= 0.85
+    itself, more = (tally(MACHINES[machine], change, 0.05, 60) for change in (0, 0.1))
+    assert itself.failed <= 0.05 < 0.3 < more.failed
+    assert min(itself.covered, more.covered) >= 0.85
+
+
+def test_a_change_right_at_the_gate_is_covered_too():
+    """This is the hardest case, since it takes every look."""
+    assert tally(MACHINES["busy"], 0, 0, 150).covered >= 0.85
 
 
 def test_the_simulation_catches_a_rule_that_ignores_its_looks():

@@ -47,7 +47,7 @@ def test_the_intervals_of_all_looks_hold_together_even_without_a_mean():
         all(low <= 0 <= high for _, low, high in (looks.interval(pairs[:n]) for n in range(1, 31)))
         for pairs in trials
     ]
-    assert 0.9 <= np.mean(held) < 0.99
+    assert np.mean(held) == pytest.approx(0.92, abs=0.045)  # two standard errors of 200 trials
 
 
 def test_independent_errors_add_in_quadrature():

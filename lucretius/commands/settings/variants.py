@@ -16,11 +16,8 @@ _SHELL = {"&&", "||", "|", "&", ">", ">>", "<", "2>", "2>&1"}
 _PUBLIC = r"-X(?!X:On)\S+|-jar|-cp|[\w./+-]+\.(jar|war|java)"
 _PLAIN = r"[\d.]{1,5}|([a-z]+\.)*([A-Z][a-z]+){1,4}"  # a small number, or a class
 _QUOTED = r"""'(?:\\'|[^'])*'|"(?:\\"|[^"])*\""""
-_INSIDE = r"[^\[\](){}]"
-for _ in range(5):  # commas inside brackets, as in max(1,2), part no words
-    _INSIDE = rf"[^\[\](){{}}]|[\[({{](?:{_INSIDE})*+[\])}}]"
-_BARE = rf"(?:\\.|(?!,)(?:{_INSIDE}))*+"
-_WORD = re.compile(rf"\s*(?:(?P<quoted>{_QUOTED})\s*|(?P<bare>{_BARE}))(?=[,\]}}])", re.DOTALL)
+_QUOTED_WORD = re.compile(rf"\s*({_QUOTED})\s*(?=[,\]}}])")
+_MARK = re.compile(r"\\.|[,()\[\]{}]")
 _NAME = re.compile(rf"\s*({_QUOTED}|[^:,\[\]{{}}]+?)\s*:")
 
 
@@ -104,14 +101,21 @@ class _Reader:
         return words
 
     def word(self) -> str:
-        found = self._match(_WORD)
-        if found["quoted"]:
-            return _unquoted(found["quoted"])
-        self.expect(found["bare"].strip())
-        return re.sub(r"\\([,:=\[\](){} ])", r"\1", found["bare"].strip())
+        """A comma inside brackets, as in max(1,2), does not end it."""
+        if quoted := self._take(_QUOTED_WORD):
+            return _unquoted(quoted)
+        start, depth = self._at, 0
+        for mark in _MARK.finditer(self._text, start):
+            if not depth and mark[0] in ",]}":
+                self._at = mark.start()
+                break
+            depth += (mark[0] in "([{") - (mark[0] in ")]}")
+        bare = self._text[start : self._at].strip()
+        self.expect(bare)
+        return re.sub(r"\\([,:=\[\](){} ])", r"\1", bare)
 
     def name(self) -> str:
-        name = " ".join(_unquoted(self._match(_NAME)[1]).split())
+        name = " ".join(_unquoted(self._take(_NAME)).split())
         self.expect(name)
         return name
 
@@ -135,9 +139,8 @@ class _Reader:
             "bracket.",
         )
 
-    def _match(self, pattern: re.Pattern[str]) -> re.Match[str]:
+    def _take(self, pattern: re.Pattern[str]) -> str:
+        """Its group, if it comes next."""
         found = pattern.match(self._text, self._at)
-        self.expect(found)
-        assert found
-        self._at = found.end()
-        return found
+        self._at = found.end() if found else self._at
+        return found[1] if found else ""
