@@ -52,7 +52,7 @@ def markdown(report: Report) -> str:
     overview = report.sections[0]
     table, (answer, *rest) = overview.shown(), map(_literal, report.verdict)
     head, *rows = (
-        f"| {' | '.join(map(_literal, row))} |" for row in [list(table), *table.to_numpy()]
+        f"| {' | '.join(map(_literal, row))} |" for row in [table.columns, *table.to_numpy()]
     )
     parts = [
         f"**{answer}**",
@@ -165,7 +165,7 @@ def _pairs(comparison: Comparison) -> Section:
     )
     text = "A tie is either the same within the threshold, or undecided."
     return Section(
-        "pairs", "Each pair", text, table=table, percent=list(table.filter(like="change"))
+        "pairs", "Each pair", text, table=table, percent=["change", "change_low", "change_high"]
     )
 
 
