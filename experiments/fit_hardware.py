@@ -9,6 +9,7 @@ SPECpower_ssj2008 results (cpu, sockets, cores, memory_gb, tdp_watts, watts_0 to
 
 import argparse
 import json
+from collections.abc import Hashable
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from statistics import NormalDist
@@ -65,7 +66,7 @@ def fit_published(spec: pd.DataFrame) -> tuple[prior.Constants, Array]:
 
     def ratios(watts_per_gb: float) -> Array:
         rated = spec["sockets"] * spec["tdp_watts"] + watts_per_gb * spec["memory_gb"]
-        return np.log(spec.filter(like="watts_").div(rated, axis=0).to_numpy())
+        return np.asarray(np.log(spec.filter(like="watts_").div(rated, axis=0)))
 
     def among_servers_of_one_cpu(watts_per_gb: float) -> float:
         """Small old modules draw far more for each GB than today's, so they are left out."""
@@ -119,7 +120,7 @@ def fit(machines: list[Machine], spec: pd.DataFrame) -> prior.Constants:
     return constants | {"correlation_length": -0.5 / np.log(half)}
 
 
-def scores(machine: Machine, constants: prior.Constants) -> list[dict[str, Any]]:
+def scores(machine: Machine, constants: prior.Constants) -> list[dict[Hashable, Any]]:
     """Per row, averaged over the bands of load. The three readings are rows that are not scored."""
     read = [np.abs(machine.load - load).argmin() for load in (0, 0.25, 1)]
     curve = prior.power_curve(machine.facts, constants)[0]

@@ -69,8 +69,8 @@ def demand_of(
 def _by_window(node: pd.DataFrame, end: float, window: float, count: int) -> list[Array]:
     """A node's mean load, and the first and last moments that its rows stand for."""
     times, duration, load = (node[name].to_numpy() for name in ("timestamp", "duration", "load"))
-    number = count - 1 - (end - times) // window
-    number = np.where((number >= 0) & (number < count), number, count).astype(int)  # a spare
+    place = count - 1 - (end - times) // window
+    number = np.where((place >= 0) & (place < count), place, count).astype(int)  # a spare
     busy, seconds = (np.bincount(number, part, count + 1) for part in (load * duration, duration))
     first, last = np.full((2, count + 1), np.nan)
     np.fmin.at(first, number, times - np.maximum(duration, _spacing(times)))

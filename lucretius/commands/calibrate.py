@@ -3,11 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
-from lucretius.api import from_hardware, load
+from lucretius.api import load
 from lucretius.collection.sudo import handing_back
 from lucretius.collection.workloads.jdk import installed
 from lucretius.collection.workloads.steady import STEPS
 from lucretius.commands.asking import ask_readings
+from lucretius.commands.estimating import hardware_model
 from lucretius.commands.live import (
     INTERVALS_OF_A_SERVICE,
     INTERVALS_PER_ITERATION,
@@ -20,7 +21,7 @@ from lucretius.commands.settings.calibration import CalibrateSettings
 from lucretius.commands.settings.collection import Custom
 from lucretius.commands.terminal import note, progress_display, say, show_table
 from lucretius.errors import LucretiusError, require
-from lucretius.hardware.facts import SCOPES, WALL
+from lucretius.hardware.facts import WALL
 from lucretius.models import default, families
 from lucretius.models.family import Family
 from lucretius.models.power_model import PowerModel
@@ -51,8 +52,7 @@ def main(settings: CalibrateSettings) -> None:
         teacher = load(settings.teacher)
         teacher_side(teacher, settings.warmup)  # refuses the end of too long a chain
     else:
-        facts = {"scope": scope if scope in SCOPES else None} | settings.hardware.given()
-        teacher = from_hardware(**facts)
+        teacher = hardware_model(settings.hardware, scope)
     if settings.out:
         require_replaceable(settings.out / "model")
     if scope:

@@ -8,6 +8,7 @@ from pathlib import Path
 from lucretius.api import default_model, from_hardware, load
 from lucretius.collection.meters import Meter
 from lucretius.commands.live import chosen_meter, machine_name
+from lucretius.commands.settings.platform import HardwareFacts
 from lucretius.commands.settings.sensing import Estimating, Sensing
 from lucretius.errors import LucretiusError
 from lucretius.hardware.facts import SCOPES
@@ -21,10 +22,14 @@ def chosen_model(settings: Estimating, scope: str | None = None, root: Path = RO
     """The hardware's model takes `scope` where it can, so that a meter can be compared with it."""
     if settings.model:
         return load(settings.model)
-    scoped = {"scope": scope if scope in SCOPES else None}
-    if facts := settings.hardware.given():
-        return from_hardware(**scoped | facts, root=root)
-    return default_model(scoped["scope"], root)
+    if settings.hardware.given():
+        return hardware_model(settings.hardware, scope, root)
+    return default_model(scope if scope in SCOPES else None, root)
+
+
+def hardware_model(facts: HardwareFacts, scope: str | None, root: Path = ROOT) -> PowerModel:
+    scoped = replace(facts, scope=facts.scope or (scope if scope in SCOPES else None))
+    return from_hardware(**scoped.given(), root=root)
 
 
 @contextmanager

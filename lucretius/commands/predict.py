@@ -60,7 +60,7 @@ def _totals(estimator: Estimator, trace: pd.DataFrame, rows: dict[str, Array]) -
     workloads = trace.groupby(trace["workload"].fillna("")).indices
     return pd.DataFrame(
         {"workload": name}
-        | asdict(estimator.energy(trace.take(at), {key: rows[key][at] for key in rows}))
+        | asdict(estimator.energy(trace.iloc[at], {key: rows[key][at] for key in rows}))
         for name, at in workloads.items()
     ).drop(columns=list(LIVE_ONLY))
 

@@ -34,7 +34,7 @@ class Curve:
         return float(np.exp(self.mean[0]))
 
     def watts(self, load: Array) -> Array:
-        return np.exp(weights(load) @ np.maximum.accumulate(self.mean))
+        return np.asarray(np.exp(weights(load) @ np.maximum.accumulate(self.mean)))
 
     def deviation(self, mix: Array) -> Array:
         """Of the log watts of rows, or of runs: `mix` has rows of `weights`, or means of them.

@@ -38,7 +38,7 @@ def from_hardware(
     `root` say of this one. `tdp_watts` is of one socket, `vcpus` is a VM's or container's part of
     the threads, and the rest are of the whole host. `scope` is package, package+dram or wall.
     """
-    given = Hardware(
+    given: dict[str, Any] = Hardware(
         cpu or "", sockets, cores, threads, memory_gb, tdp_watts, idle_watts, peak_watts, vcpus
     ).known() | {"scope": str(scope or WALL).lower().replace(" ", "")}
     known = Hardware(**given) if cpu else _corrected(linux.describe(root), given)
@@ -72,7 +72,7 @@ def with_readings(teacher: PowerModel, rows: pd.DataFrame) -> PowerModel:
 
 def _corrected(found: Hardware, given: dict[str, Any]) -> Hardware:
     """The counts go together, so one that is given sets aside those read that contradict it."""
-    facts = found.known() | given | {"cpu": found.cpu}
+    facts: dict[str, Any] = found.known() | given | {"cpu": found.cpu}
     counts = ("sockets", "cores", "threads")
     stated = [facts[name] for name in counts if name in facts]
     if stated != sorted(stated):

@@ -39,7 +39,9 @@ def profile_report(
 
 def flame_graph(stacks: Mapping[tuple[str, ...], float], label: str) -> Figure:
     """After Gregg (2016). Sorted stacks put each frame's children side by side above it."""
-    widths, lefts, whole = defaultdict[tuple[str, ...], float](float), {}, 0.0
+    widths: dict[tuple[str, ...], float] = defaultdict(float)
+    lefts: dict[tuple[str, ...], float] = {}
+    whole = 0.0
     for stack, joules in sorted(stacks.items()):
         for depth in range(1, len(stack) + 1):
             lefts.setdefault(stack[:depth], whole)

@@ -65,7 +65,8 @@ def recording(command: Command, stacks: Stacks) -> Iterator[Command]:
 
 def parse(lines: Iterable[str]) -> Stacks:
     """From `jfr print`, whose text is a fiftieth of the size of its JSON."""
-    stacks, frames = Stacks(), None
+    stacks = Stacks()
+    frames: list[str] | None = None
     for line in map(str.strip, lines):
         if line == "stackTrace = [":
             frames = []
