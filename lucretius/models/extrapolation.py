@@ -23,9 +23,10 @@ MOST_ROWS, WORKLOAD_FOLDS, QUANTILES = 3000, 8, 400
 RAMP = 3.0  # a row is wholly away at this many times the distance at which it begins to be
 NEAREST = 0.02  # standard deviations: no ramp begins closer in
 TOLERANCE = 1.3  # the monotone fit gets a full share if its error is within this of the student's
+OWN_SHAPE = 0.5  # of that share, where no teacher's examples shaped it: it is then no better
 LEAST_ERROR = 0.005
 # Relative standard deviations, before any evidence.
-NEW_WORKLOAD = 0.15  # of another workload at a known load. It counts as one held-out workload
+NEW_WORKLOAD = 0.25  # of another workload at a known load. It counts as one held-out workload
 UNKNOWN_SHAPE = 0.3  # where power was never seen to vary and nothing says how it does
 BEYOND = 0.3  # of the part of an estimate that lies outside the range that was seen
 
@@ -81,6 +82,8 @@ class Extrapolation(MonotoneFit):
         if known.any():
             own = np.average(np.abs(held_out / power - 1)[known], weights=weight[known])
             most_share = min(1, (TOLERANCE * own / error) ** 3)
+        if training.examples is None:
+            most_share *= OWN_SHAPE
         unguided = 0 if len(usual) else teacher_ignorance
         return cls(
             **vars(fit),

@@ -96,14 +96,20 @@ class PowerModel:
     def estimate(self, frame: pd.DataFrame, level: float = 0.9) -> Estimate:
         """`predict`, `predict_interval` and `unfamiliar` in one pass."""
         inputs, whole = read_inputs(frame, self.features)
+        watts, low, high, unfamiliar = (
+            _spread(x, whole) for x in self.estimate_inputs(inputs, level)
+        )
+        return Estimate(watts, low, high, unfamiliar != 0)
+
+    def estimate_inputs(self, inputs: Inputs, level: float = 0.9) -> Estimate:
+        """`estimate`, for rows that have been read."""
         if isinstance(self.student, LoadCurve):
-            bounded = self.watts(inputs), *self.student.row_bounds(inputs, level)
-            watts, low, high = (_spread(part, whole) for part in bounded)
-            return Estimate(watts, low, high, ~whole)
+            watts = self.watts(inputs)
+            return Estimate(
+                watts, *self.student.row_bounds(inputs, level), np.zeros(len(watts), bool)
+            )
         watts, margin, unfamiliar = self._with_margin(inputs, level, of_runs=False)
-        parts = watts, np.maximum(watts - margin, 0), watts + margin
-        watts, low, high = (_spread(part, whole) for part in parts)
-        return Estimate(watts, low, high, _spread(unfamiliar, whole) != 0)
+        return Estimate(watts, np.maximum(watts - margin, 0), watts + margin, unfamiliar)
 
     def energy_interval(self, frame: pd.DataFrame, level: float = 0.9) -> tuple[float, float]:
         """Low and high joules of the frame as one run, or NaN if a value is missing."""
