@@ -58,7 +58,8 @@ class Exporter:
 
     def sample(self) -> None:
         self.cpu.append(time.clock_gettime(~self.process.pid << 3 | 2))
-        self.megabytes.append(self.process.memory_info().rss / 1e6)
+        memory = self.process.memory_info()  # mapped files come and go with the page cache
+        self.megabytes.append((memory.rss - memory.shared) / 1e6)
         self.files.append(self.process.num_fds())
 
 
@@ -179,10 +180,10 @@ def main() -> None:
         for model, words in chosen.items():
             for size, pods in hosts.items():
                 name, serve = f"{model}, {size}", ["-m", "lucretius", "serve", "meter=none"]
-                serve += ["port=0", f"root={pods.root}", *words]
+                serve += ["port=0", "interval=1", f"root={pods.root}", *words]
                 exporters[name] = exporter(stack, folder / f"{name}.log", *serve)
 
-        print("Percent of a core, megabytes resident and open files, after start-up")
+        print("Percent of a core, private megabytes and open files, after start-up")
         print(f"{'minute':<8}" + "".join(f"{name:>22}" for name in exporters))
         jvms: list[subprocess.Popen[Any]] = []
         began = time.monotonic() + 5
