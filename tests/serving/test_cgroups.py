@@ -225,9 +225,10 @@ def test_inside_a_container_it_reports_that_container(tmp_path, version, path, n
     inside = Host(tmp_path, version, container=True)
     inside.place("self", path)
     inside.place(7, path)
+    inside.place(8, "../.." if version == 2 else "")
     monitor = monitor_of(inside)
     inside.use("", 1)
-    reading = tick(monitor, jvms=[Jvm(7, "App", 0.1)])
+    reading = tick(monitor, jvms=[Jvm(8, "Outside", 0.1), Jvm(7, "App", 0.1)])
     (own,) = reading.cgroups
     assert (own.container_id, own.main_class) == (named, "App")
     assert (own.watts, reading.cgroup_remainder_watts) == near((10, 30))
@@ -279,6 +280,11 @@ def test_a_model_of_jvms_alone_gives_no_watts_without_one_and_says_why(host, jvm
     assert math.isnan(monitor.current().watts)
     assert "no JVM is found" in monitor.current().cause
     assert caplog.text.count("no JVM is found") == 1
+
+
+def test_a_model_without_intervals_still_gives_watts(host):
+    reading = tick(monitor_of(host, replace(known_model(), calibration=None)))
+    assert (reading.watts, reading.watts_low) == near((70, math.nan))
 
 
 def test_the_hardwares_rows_equal_the_models_own_estimates(host):

@@ -66,7 +66,9 @@ class CgroupTree:
             for line in os.fsdecode((self._proc / f"{pid}/cgroup").read_bytes()).splitlines():
                 controllers, _, path = line.partition(":")[2].partition(":")
                 if ("cpuacct" if self.version == 1 else "") in controllers.split(","):
-                    return owner_at(path, self._top_owner)
+                    # A path starts at our top only in a cgroup namespace that it does not leave.
+                    ours = self._top_owner.container_id == SELF and ".." not in path.split("/")
+                    return owner_at(path, self._top_owner if ours else NOBODY)
         return NOBODY
 
     def read(self, most: float) -> dict[Owner, float]:
