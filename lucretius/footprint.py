@@ -1,4 +1,4 @@
-"""Carbon and cost of energy, from figures that the user gives."""
+"""Energy as people read it: its carbon and cost at the user's rates, and its digits."""
 
 import math
 from dataclasses import dataclass
@@ -21,16 +21,26 @@ class Tariff:
     def between(self, joules: float, low: float, high: float) -> dict[str, float]:
         return self.of(joules) | self.of(low, "_low") | self.of(high, "_high")
 
-    def describe(self, joules: float) -> str:
+    def describe(self, joules: float, low: float = math.nan, high: float = math.nan) -> str:
         """Such as `0.21 g CO2e and a cost of 0.00013, at a PUE of 1.4`. Empty if unknown."""
-        forms = {"carbon_grams": "{} g CO2e", "cost": "a cost of {}"}
-        parts = [forms[name].format(figure(value)) for name, value in self.of(joules).items()]
+        forms, parts = {"carbon_grams": "{} g CO2e", "cost": "a cost of {}"}, []
+        for name, value in self.of(joules).items():
+            bounds = (
+                "" if math.isnan(low) else f" ({span(self.of(low)[name], self.of(high)[name])})"
+            )
+            parts.append(forms[name].format(figure(value) + bounds))
         building = f"at a PUE of {self.pue:g}" if self.pue else "without the building's overhead"
         return f"{' and '.join(parts)}, {building}" if parts and math.isfinite(joules) else ""
 
 
-def figure(value: float) -> str:
+def figure(value: float, percent: bool = False) -> str:
     """At least three significant digits, and no exponent: 12,346, 12.3 or 0.0000123."""
-    if not math.isfinite(value) or not value:
-        return f"{value:g}"
-    return f"{value:,.{max(0, 2 - math.floor(math.log10(abs(value))))}f}"
+    if not math.isfinite(value):
+        return "–"
+    if percent:
+        return f"{value:.1%}"
+    return f"{value:,.{max(0, 2 - math.floor(math.log10(abs(value))))}f}" if value else "0"
+
+
+def span(low: float, high: float) -> str:
+    return "–" if math.isnan(low) else f"{figure(low)} to {figure(high)}"

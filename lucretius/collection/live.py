@@ -19,8 +19,6 @@ from lucretius.collection.workloads.timed import Service, Step, Timed
 from lucretius.traces.provenance import UNKNOWN, Provenance
 from lucretius.traces.source import Iteration, WorkloadEnded
 
-__all__ = ["Instruments", "LiveSource", "Workload", "without_stub"]
-
 Workload = Recipe | Step | Service
 log = logging.getLogger(__name__)
 

@@ -21,6 +21,7 @@ from lucretius.commands.settings.calibration import CalibrateSettings
 from lucretius.commands.settings.collection import Custom
 from lucretius.commands.terminal import note, progress_display, say, show_table
 from lucretius.errors import LucretiusError, require
+from lucretius.hardware import linux
 from lucretius.hardware.facts import WALL
 from lucretius.models import default, families
 from lucretius.models.family import Family
@@ -40,7 +41,12 @@ from lucretius.training.calibration import collect_for, from_readings, readings_
 from lucretius.training.porting import port
 from lucretius.training.sides import shared_features, teacher_side
 
-SHORTEST_ROW = 0.1
+IN_A_GUEST = (
+    "The readings were given inside a VM or a container. If they are of its whole host, so are "
+    "these watts. For this guest's share, give them as hardware.idle_watts= and "
+    "hardware.peak_watts= instead."
+)
+LEAST_INTERVAL = 0.1
 ROUNDS = 4.5  # of all the workloads that the time should allow, their warm-up included
 
 
@@ -85,6 +91,8 @@ def _with_readings(settings: CalibrateSettings, teacher: PowerModel) -> None:
     settings = replace(settings, readings=settings.readings or ask_readings())
     readings = readings_trace(settings.readings, here)
     model = from_readings(teacher, readings)
+    if linux.describe().vcpus:
+        model = replace(model, notes=(IN_A_GUEST,))
     title = f"{machine} · {len(readings)} reading{'s' * (len(readings) > 1)}"
     report, out = readings_report(title, model, readings), out_folder(settings.out, "calibrate")
     model.save(out / "model")
@@ -163,15 +171,16 @@ def _interval(settings: CalibrateSettings, iteration: float) -> float:
     """Shorter rows for a short calibration, unless the user chose their length."""
     if settings.interval != CalibrateSettings.interval:
         return settings.interval
-    return round(min(max(iteration / INTERVALS_PER_ITERATION, SHORTEST_ROW), settings.interval), 2)
+    return round(
+        min(max(iteration / INTERVALS_PER_ITERATION, LEAST_INTERVAL), settings.interval), 2
+    )
 
 
 def _keep(settings: CalibrateSettings, model: PowerModel) -> str:
     """Says what became of the default model."""
     if not settings.keep:
         return "This machine's default model is unchanged."
-    former = default.stored() if model.provenance.simulated else None
-    if former and former.provenance.measured:
+    if model.provenance.simulated and default.is_measured():
         return "These watts are SIMULATED, so the measured default model stays."
     with handing_back(default.home()):
         folder = default.keep(model)

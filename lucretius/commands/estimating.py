@@ -10,7 +10,9 @@ from lucretius.collection.meters import Meter
 from lucretius.commands.live import chosen_meter, machine_name
 from lucretius.commands.settings.platform import HardwareFacts
 from lucretius.commands.settings.sensing import Estimating, Sensing
+from lucretius.commands.terminal import note
 from lucretius.errors import LucretiusError
+from lucretius.hardware import linux
 from lucretius.hardware.facts import SCOPES
 from lucretius.models.power_model import PowerModel
 from lucretius.serving.estimates import Estimator
@@ -43,6 +45,12 @@ def opened(settings: Sensing, root: Path = ROOT) -> Iterator[Setup]:
         model = chosen_model(settings, here.scope, root)
         if not settings.model:  # it is this machine's, under whatever name
             model = replace(model, provenance=replace(model.provenance, machine=here.machine))
+        facts = settings.hardware
+        if facts.cpu and not facts.vcpus and (vcpus := linux.describe(root).vcpus):
+            note(
+                "note: hardware.cpu= describes a whole host, so these are a whole host's watts. "
+                f"For the share of this VM or container, add hardware.vcpus={vcpus:g}."
+            )
         estimator = Estimator(model, settings.level)
         interval = interval_of(model, settings.interval)
         yield Setup(

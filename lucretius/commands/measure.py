@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import asdict
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,8 @@ def main(settings: MeasureSettings) -> int:
     command = Command(settings.command, environment, settings.pids, settings.as_root, counted)
     given = settings.out and settings.out.parent
     folder = out_folder(given, "measure") if settings.profile else None
+    if settings.profile:  # now, so that a light install fails before the command has run
+        import_module("lucretius.reports.profile")
     with opened(settings) as setup:
         try:
             if settings.profile:

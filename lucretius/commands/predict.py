@@ -5,11 +5,11 @@ from dataclasses import asdict
 import pandas as pd
 
 from lucretius.commands.estimating import chosen_model
-from lucretius.commands.figures import figure, span
 from lucretius.commands.reading import read
 from lucretius.commands.settings.estimating import PredictSettings
 from lucretius.commands.terminal import note, say, show_table
 from lucretius.errors import require
+from lucretius.footprint import figure, span
 from lucretius.models.inputs import Array
 from lucretius.serving.checks import PlatformCheck
 from lucretius.serving.estimates import LIVE_ONLY, Estimator
@@ -47,8 +47,8 @@ def main(settings: PredictSettings) -> None:
     if "power" in trace:
         say(f"Errors are against the trace's {recorded}")
     _show(totals, settings.level)
-    if footprint := tariff.describe(totals["joules"].sum(skipna=False)):
-        say(f"All of it comes to {footprint}.")
+    if footprint := tariff.describe(*bounds.sum(axis=0)):
+        say(f"All of it comes to {footprint}; {model.provenance.estimated}.")
     say(aligned(standing(model, settings.model)))
     if unknown:
         note(f"note: {unknown:,} of {len(trace):,} rows lack a feature, and have no estimate.")

@@ -3,6 +3,7 @@
 A container sees its own cgroup at the top of /sys/fs/cgroup. A host's top has no limit.
 """
 
+import math
 from pathlib import Path
 
 CGROUPS = "sys/fs/cgroup"
@@ -24,12 +25,13 @@ def container_cpus(root: Path, online: int) -> float | None:
     return min(limits) if min(limits) < online else None
 
 
-def container_cpu_seconds(root: Path) -> float | None:
+def container_cpu_seconds(root: Path) -> float:
+    """NaN if it cannot be read."""
     stat = _words(root / CGROUPS / "cpu.stat")
     if "usage_usec" in stat:
         return int(stat[stat.index("usage_usec") + 1]) / 1e6
     nanoseconds = _words(root / CGROUPS / "cpuacct/cpuacct.usage")
-    return int(nanoseconds[0]) / 1e9 if nanoseconds else None
+    return int(nanoseconds[0]) / 1e9 if nanoseconds else math.nan
 
 
 def _words(path: Path) -> list[str]:

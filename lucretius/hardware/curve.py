@@ -23,6 +23,11 @@ def weights(load: Array) -> Array:
     return np.asarray(np.maximum(1 - np.abs(roots[:, None] - ROOTS) / ROOTS[1], 0))
 
 
+def correlation(length: float) -> Array:
+    """Among `LOADS`: a machine that draws more at one load does so at those near it too."""
+    return np.asarray(np.exp(-np.abs(ROOTS[:, None] - ROOTS) / length))
+
+
 @dataclass(frozen=True)
 class Curve:
     mean: Array  # of log watts, at each of LOADS

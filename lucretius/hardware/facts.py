@@ -7,7 +7,8 @@ from typing import Any
 
 from lucretius.errors import require
 
-PACKAGE, PACKAGE_AND_DRAM, WALL = SCOPES = ("package", "package+dram", "wall")
+PACKAGE, WALL = "package", "wall"
+SCOPES = (PACKAGE, "package+dram", WALL)
 LIMITS = {
     "sockets": (1, 64),
     "cores": (1, 16_384),

@@ -21,10 +21,11 @@ def describe(root: Path = Path("/")) -> Hardware:
         "This machine has no /proc/cpuinfo to describe it. Name its processor, as in "
         "hardware.cpu='Intel Xeon E5-2650'.",
     )
-    name, limit = _name(cpus[0]), container_cpus(root, len(cpus))
+    topologies = list(root.glob("sys/devices/system/cpu/cpu[0-9]*/topology"))
+    threads = max(len(cpus), len(topologies))  # LXC shows only a container's own in cpuinfo
+    name, limit = _name(cpus[0]), container_cpus(root, threads)
     if _is_virtual(root, cpus[0]):
         return Hardware(name, vcpus=limit or len(cpus))
-    topologies = list(root.glob("sys/devices/system/cpu/cpu[0-9]*/topology"))
     packages = {_text(folder / "physical_package_id") for folder in topologies}
     cores = {_text(folder / "thread_siblings_list") for folder in topologies}
     kilobytes = _fields(_text(root / "proc/meminfo")).get("MemTotal", "0").split()[0]
@@ -34,7 +35,7 @@ def describe(root: Path = Path("/")) -> Hardware:
         # Older kernels number the clusters of one ARM chip as packages.
         sockets=(len(packages) or None) if processors.identify(name).server else 1,
         cores=len(cores) or None,
-        threads=max(len(cpus), len(topologies)),
+        threads=threads,
         memory_gb=round(int(kilobytes) / 2**20, 1) or None,
         tdp_watts=tdp if 1 <= (tdp := int(microwatts) / 1e6) <= 1000 else None,
         vcpus=limit,

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from lucretius.hardware.curve import LOADS, ROOTS, Curve
+from lucretius.hardware.curve import LOADS, ROOTS, Curve, correlation
 from lucretius.hardware.facts import PACKAGE, Hardware
 from lucretius.hardware.host import Host
 from lucretius.hardware.processors import UNKNOWN
@@ -41,9 +41,9 @@ def power_curve(known: Hardware, constants: Constants) -> tuple[Curve, Host]:
     """The curve of the machine, or of its part of the host, and the host that was assumed."""
     host, scope = Host.of(known, constants["tdp_exponent"]), constants["scopes"][known.scope]
     spread, scatter = (np.interp(ROOTS, [0, 1], scope[name]) for name in ("spread", "scatter"))
-    correlation = np.exp(-np.abs(ROOTS[:, None] - ROOTS) / constants["correlation_length"])
+    alike = correlation(constants["correlation_length"])
     mean = np.log(scope["curve"]) + np.log(rated_watts(host, known.scope, constants))
-    curve = Curve(mean, np.outer(spread, spread) * correlation, scatter)
+    curve = Curve(mean, np.outer(spread, spread) * alike, scatter)
 
     doubts = GUESSED | {"tdp_watts": constants["tdp_deviation"]}
     unknowns = [doubts[name] for name in host.assumed(known)]

@@ -12,11 +12,12 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from lucretius.errors import require
-from lucretius.hardware.curve import Curve, weights
+from lucretius.hardware.curve import Curve, correlation, weights
 from lucretius.models.inputs import Array, Inputs
 
 LOAD = "cpu_usage"
 MOST_LOAD = 1.5  # counters are read a moment apart, so a little over 1 happens
+SURPRISE, OTHER_SHAPE = 2.0, 0.5  # in a reading's deviations, and in log watts
 READING = 0.5  # of the scatter among workloads: readings are of steady loads
 
 
@@ -65,11 +66,17 @@ class LoadCurve:
 
 def updated(curve: Curve, load: Array, watts: Array) -> Curve:
     """Readings outrank the description, which may be of another scope or a wrong host, so the
-    curve's scale is first made vague. Rows at one load are one piece of evidence, not many.
+    curve's scale is first made vague. So is its shape, if the curve then still misses a reading.
+    Rows at one load are one piece of evidence, not many.
     """
     mix = weights(load)
     repeats = np.maximum((mix @ mix.T).sum(axis=1), 1)
-    return curve.widened(1.0).given(load, watts, READING * (mix @ curve.scatter) * repeats**0.5)
+    deviation = READING * (mix @ curve.scatter) * repeats**0.5
+    after = curve.widened(1.0).given(load, watts, deviation)
+    if (np.abs(np.log(watts) - mix @ after.mean) > SURPRISE * deviation).any():
+        loose = curve.covariance + OTHER_SHAPE**2 * correlation(1.0)
+        return replace(curve, covariance=loose).widened(1.0).given(load, watts, deviation)
+    return after
 
 
 def load_of(inputs: Inputs) -> Array:

@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,9 @@ def home() -> Path:
     if given := os.environ.get("LUCRETIUS_HOME"):
         return Path(given)
     if caller := os.environ.get("SUDO_USER") if os.geteuid() == 0 else None:
-        return Path(f"~{caller}").expanduser() / ".local/share/lucretius"
+        with suppress(RuntimeError):  # a container may not list the user
+            data = os.environ.get("XDG_DATA_HOME") or Path(f"~{caller}/.local/share").expanduser()
+            return Path(data, "lucretius")
     return platformdirs.user_data_path("lucretius")
 
 
@@ -51,6 +54,14 @@ def stored(root: Path = ROOT) -> PowerModel | None:
         cause,
     )
     return None
+
+
+def is_measured() -> bool:
+    """Whether a model of measured watts is kept, even one that cannot be used just now."""
+    try:
+        return PowerModel.load(home() / MODEL).provenance.measured
+    except LucretiusError:
+        return False
 
 
 def keep(model: PowerModel) -> Path:

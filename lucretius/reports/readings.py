@@ -26,6 +26,7 @@ def readings_report(title: str, model: PowerModel, readings: pd.DataFrame) -> Re
         f"{widths[1]:.0%}. The model that it started from was {before:.0%} from your readings.",
         "So few readings leave none to test on, so no error was measured on this machine. A "
         "meter that can be read would tell.",
+        *model.notes,
     ]
     sections = [
         Section("curve", "Watts against CPU load", "", _picture(model, readings), table, [LOAD]),

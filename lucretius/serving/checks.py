@@ -69,14 +69,15 @@ class PlatformCheck:
 
     def comparable(self, scope: str) -> bool:
         """Whether a meter of this scope reads the watts that the model estimates."""
-        if _differs(self._trained.scope, scope) and ("scope", scope) not in self._told:
+        same = scope == self._trained.scope or UNKNOWN in (scope, self._trained.scope)
+        if not same and ("scope", scope) not in self._told:
             self._told.add(("scope", scope))
             log.warning(
                 "The meter covers %s and the model %s, so they are not compared.",
                 scope,
                 self._trained.scope,
             )
-        return not _differs(self._trained.scope, scope)
+        return same
 
 
 class Drift:

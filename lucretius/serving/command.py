@@ -1,6 +1,7 @@
 """The energy of a command, which has our streams and gets our signals."""
 
 import os
+import select
 import signal
 import subprocess
 import sys
@@ -11,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from lucretius.collection.sensors.processes import stat_fields
 from lucretius.collection.sudo import as_caller
@@ -69,13 +70,13 @@ def run_command(command: Command, setup: Setup) -> Finished:
         pid = process.pid
         for number in early:
             os.kill(pid, number)
-        arguments = (process.stdout, output, not command.quiet)
+        arguments = (process, output, not command.quiet)
         reader = threading.Thread(target=_read, args=arguments, daemon=True)
         reader.start()
         with window.recording():
             seconds = _await_exit(pid) - window.began
         status = process.wait()
-    reader.join(1)  # a daemon that it started may hold the pipe for ever
+    reader.join()
     text = output.decode(errors="replace")
     return Finished(status if status >= 0 else 128 - status, text, window, seconds, tuple(received))
 
@@ -89,10 +90,17 @@ def _options(command: Command) -> dict[str, Any]:
     return options
 
 
-def _read(pipe: IO[bytes] | None, output: bytearray, echo: bool) -> None:
-    if pipe:
-        with pipe, suppress(BrokenPipeError):
-            while piece := os.read(pipe.fileno(), 2**16):
+def _read(process: "subprocess.Popen[bytes]", output: bytearray, echo: bool) -> None:
+    """A daemon that it started may hold the pipe for ever, so the command's end ends this too."""
+    if not (pipe := process.stdout):
+        return
+    with pipe, suppress(BrokenPipeError):
+        ended = False
+        while not ended:
+            ended = process.returncode is not None  # then one read takes all that a pipe holds
+            if select.select([pipe], [], [], 0 if ended else 0.05)[0]:
+                if not (piece := os.read(pipe.fileno(), KEPT_OUTPUT)):
+                    return
                 output += piece
                 del output[:-KEPT_OUTPUT]
                 if echo:

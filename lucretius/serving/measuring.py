@@ -39,10 +39,11 @@ class Window:
         self._rows: list[Row] = []
         self._platforms: set[Provenance] = set()
         self._followed = self._own = 0.0  # CPU seconds
+        self._followed_time = cpu_time.FollowedTime(())
         self.began = math.nan  # by the monotonic clock
 
     def start(self) -> None:
-        self._followed = -cpu_time.followed_seconds(self._pids)
+        self._followed_time = cpu_time.FollowedTime(self._pids)
         self._own = -cpu_time.own_seconds()
         self.sampler.start()
         self.began = time.monotonic()
@@ -62,7 +63,7 @@ class Window:
     def stop(self) -> None:
         """After the command has been reaped, since only then is its CPU time ours to read."""
         self._own += cpu_time.own_seconds()
-        self._followed += cpu_time.followed_seconds(self._pids)
+        self._followed = self._followed_time.seconds()
 
     def trace(self) -> pd.DataFrame:
         rows = pd.DataFrame(without_stub(self._rows, self.sampler.interval))
@@ -101,12 +102,14 @@ class Window:
         ours = 0 if os.getpid() in self._pids else self._own  # what measuring took
         energy.cpu_seconds = max(self._followed, 0)
         energy.other_cpu_seconds = max(whole - energy.cpu_seconds - ours, 0)
-        energy.followed_joules = energy.dynamic_joules * energy.cpu_seconds / (whole or 1)
+        share = 1 if sees_only_jvms(model) else energy.cpu_seconds / (whole or 1)  # it saw no more
+        energy.followed_joules = energy.dynamic_joules * share
 
     def _record(self, until: Callable[[float], bool]) -> None:
         for row in rows_for(self.setup.estimator.model, self.sampler, until):
             jvms = self.sampler.sensors.jvms
             self._rows.append(row)
+            self._followed_time.seconds()
             self._platforms |= {platform_of(jvm, self.setup.here) for jvm in jvms}
 
 

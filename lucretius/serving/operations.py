@@ -20,13 +20,18 @@ def compiled(pattern: str) -> re.Pattern[str]:
 
 def count_in(output: str, pattern: str) -> float:
     """The last match, since a total follows any progress lines."""
-    found = compiled(pattern).findall(output)
+    found = list(compiled(pattern).finditer(output))
     require(
         found,
         f"The command's output has no match for operations_pattern={pattern}. Run the command by "
         "itself, and check how it prints the count on standard output.",
     )
-    text = found[-1].strip()
+    text, before = (found[-1][1] or "").strip(), output[: found[-1].start(1)]
+    require(
+        not re.fullmatch(r"\d[,._]", before[-2:]),
+        f"operations_pattern found {text!r:.40}, which is only the end of a number. Let it take "
+        r"the separators too, as '([\d,.]+) requests' does.",
+    )
     try:
         count = float(re.sub("[,_ ]", "", text) if re.fullmatch(_GROUPED, text) else text)
     except ValueError:

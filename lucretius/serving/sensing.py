@@ -71,10 +71,9 @@ def rows_for(
     unknown = dict.fromkeys(model.features if sees_only_jvms(model) else (), math.nan)
     cpus, used = container_share(model, root), container_cpu_seconds(root)
     for row in sampler.rows(until):
-        if cpus and used is not None:  # /proc/stat tells of the whole host
-            before, used = used, container_cpu_seconds(root) or used
+        if cpus:  # /proc/stat tells of the whole host
+            before, used = used, container_cpu_seconds(root)
             row["cpu_usage"] = min((used - before) / row["duration"] / cpus, 1)
-
         yield row | unknown if sampler.sensors.hidden else row
 
 

@@ -26,13 +26,14 @@ def summary(
 
     metered = not math.isnan(energy.meter_total_joules)
     joules = energy.meter_total_joules if metered else energy.joules
-    basis = "by the meter" if metered else "estimated"
+    basis = ("SIMULATED" if setup.here.simulated else "by the meter") if metered else _label(setup)
+    bounds = () if metered else (energy.joules_low, energy.joules_high)
     if not math.isnan(joules / operations):
         each = "" if metered else _range(energy, operations)
         lines["each"] = (
-            f"{figure(joules / operations)} J{each} {basis}, over {operations:,.10g} operations"
+            f"{figure(joules / operations)} J{each} over {operations:,.10g} operations, {basis}"
         )
-    if footprint := tariff.describe(joules):
+    if footprint := tariff.describe(joules, *bounds):
         lines["bill"] = f"{footprint}; {basis}"
     if profile and energy.dynamic_joules > 0:
         lines |= _where(profile)
@@ -75,9 +76,12 @@ def _estimated(energy: Energy, setup: Setup) -> str:
     if energy.unknown_seconds:
         missing = f"{figure(energy.unknown_seconds)} of {figure(energy.seconds)} s"
         return f"unknown: features were missing for {missing}"
+    return f"{figure(energy.joules)} J{_range(energy, 1)}, {_label(setup)}"
+
+
+def _label(setup: Setup) -> str:
     trained = setup.estimator.model.provenance
-    label = "estimated" if trained.measured else f"estimated, {trained.power_source.upper()}"
-    return f"{figure(energy.joules)} J{_range(energy, 1)}, {label}"
+    return "estimated" if trained.measured else f"estimated, {trained.power_source.upper()}"
 
 
 def _range(energy: Energy, parts: float) -> str:

@@ -76,4 +76,6 @@ def collect_for(
         for workload in filter(wanted, waiting):
             progress("collecting", f"{math.floor(clock() - began)} of {seconds:g} s, {workload}")
             collected.run([workload])
-    return collected.rows
+    rows = collected.rows
+    collected.report_losses()
+    return rows

@@ -12,7 +12,8 @@ import psutil
 import pytest
 
 from lucretius.collection.journal import open_journal
-from lucretius.collection.live import Instruments, LiveSource, without_stub
+from lucretius.collection.live import Instruments, LiveSource
+from lucretius.collection.sampling import without_stub
 from lucretius.collection.sensors import open_sensors
 from lucretius.collection.workloads.reaper import Reaper
 from lucretius.collection.workloads.recipes import BUNDLED, Java, command

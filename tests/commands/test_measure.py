@@ -187,6 +187,28 @@ def test_a_count_that_is_not_there_is_an_error_that_keeps_the_joules(capsys):
     assert "has no match" in capsys.readouterr().err
 
 
+def test_the_end_of_a_grouped_number_is_no_count(capsys):
+    assert measure("echo", "12,345 done", words=[r"operations_pattern=(\d+) done"])[0] == 1
+    assert "only the end of a number" in capsys.readouterr().err
+
+
+def test_a_followed_process_that_ends_meanwhile_keeps_its_time():
+    work = "import time\nwhile time.process_time() < 0.5: 0\ntime.sleep(0.5)"
+    with running("sh", "-c", '"$0" -c "$1" & echo $!; wait', sys.executable, work) as shell:
+        pid = int(shell.stdout.readline())
+        wait = f"while [ -d /proc/{pid} ]; do sleep 0.1; done"
+        energy = measure("sh", "-c", wait, words=[f"pids={pid}", "interval=0.1"])[1]
+    assert energy["cpu_seconds"] > 0.2
+
+
+@needs("java", "javac")
+def test_a_model_of_jvms_gives_them_all_of_its_dynamic_joules(make_trace):
+    trace = make_trace().drop(columns=["disk", "jitter"]).rename(columns={"cpu": "jvm_cpu_usage"})
+    lucretius.train(trace, "linear").save("model")
+    energy = measure("java", "-jar", job_jar(Path("job.jar")), 200)[1]
+    assert energy["followed_joules"] == energy["dynamic_joules"] > 0
+
+
 def test_a_model_of_jvms_that_saw_none_gives_no_joules(make_trace, caplog):
     trace = make_trace().drop(columns=["disk", "jitter"]).rename(columns={"cpu": "jvm_cpu_usage"})
     lucretius.train(trace, "linear").save("model")

@@ -1,3 +1,5 @@
+import math
+
 import pytest
 
 import lucretius
@@ -60,6 +62,14 @@ def test_bare_metal_is_counted_and_its_tdp_is_read(tmp_path):
     assert "1.5 of the 64 threads" in corrected.notes[0]
 
 
+def test_a_container_that_sees_only_its_own_cpus_is_still_a_share(tmp_path):
+    own = x86(4, "Xeon Gold 6130", 6, 85, flags="fpu") | {
+        "sys/fs/cgroup/cpuset.cpus.effective": "0-3"
+    }
+    found = describe(tree(tmp_path, own | topology(2, 32, 64)))
+    assert (found.vcpus, found.threads) == (4, 64)
+
+
 def test_an_arm_board_draws_a_few_watts(tmp_path):
     tree(tmp_path, arm(4, "0xd08") | topology(2, 4, 4) | {"proc/meminfo": "MemTotal: 4000000 kB"})
     assert 1 < lucretius.from_hardware(root=tmp_path).idle_watts < 5
@@ -80,7 +90,7 @@ def test_a_containers_cpus_in_either_version_of_cgroups(tmp_path, files, cpus):
 
 
 def test_a_containers_cpu_time_in_either_version(tmp_path):
-    assert container_cpu_seconds(tmp_path) is None
+    assert math.isnan(container_cpu_seconds(tmp_path))
     tree(tmp_path, {"sys/fs/cgroup/cpuacct/cpuacct.usage": "2500000000\n"})
     assert container_cpu_seconds(tmp_path) == 2.5
     tree(tmp_path, {"sys/fs/cgroup/cpu.stat": "usage_usec 1500000\nuser_usec 1\n"})

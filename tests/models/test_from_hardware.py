@@ -162,3 +162,9 @@ def test_measuring_with_no_model_imports_no_learning_library(tmp_path):
     assert not list(tmp_path.iterdir())
     for text in ("J (90% interval: ", "UNCALIBRATED", "lucretius calibrate"):
         assert text in done.stderr
+
+
+def test_new_readings_of_another_shape_outrank_old_ones():
+    old = lucretius.transfer(lucretius.from_hardware(**HOST), READINGS)
+    new = READINGS.assign(power=[150, 170, 205])
+    assert lucretius.transfer(old, new).predict(new) == pytest.approx(new["power"], rel=0.03)

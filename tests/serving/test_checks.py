@@ -54,6 +54,7 @@ def test_a_meter_of_another_scope_is_not_compared(caplog):
     assert PlatformCheck("m", TRAINED).comparable("wall")
     assert not PlatformCheck("m", TRAINED).comparable("package+dram")
     assert "covers package+dram and the model wall" in caplog.text
+    assert not PlatformCheck("m", Provenance(scope="package+dram")).comparable("package")
 
 
 def test_drift_is_flagged_once_the_window_is_full_and_clears_again():

@@ -10,7 +10,7 @@ from typing import Self
 
 from lucretius.collection.sensors.following import Follower
 from lucretius.collection.sensors.jvm import Jvm
-from lucretius.collection.sensors.names import EVENTS, check_choice, sensor_class
+from lucretius.collection.sensors.names import PROBES, check_choice, sensor_class
 from lucretius.collection.sensors.sensor import Attaching, Row, Sensor
 from lucretius.errors import LucretiusError, require
 
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 def open_sensors(
-    kinds: Sequence[str], events: Sequence[str] = EVENTS, backend: str = "auto"
+    kinds: Sequence[str], events: Sequence[str] = PROBES, backend: str = "auto"
 ) -> "Sensors":
     """Sensors by name or import path. They follow no JVM until they are told to."""
     check_choice(kinds, events, backend)

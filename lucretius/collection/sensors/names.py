@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from lucretius.collection.sensors.kinds.events import EVENTS, is_event
+from lucretius.collection.sensors.kinds.events import PROBES, is_event
 from lucretius.collection.sensors.kinds.hsperf import HsperfSensor
 from lucretius.collection.sensors.kinds.os import OsSensor
 from lucretius.collection.sensors.probes.counting import BACKENDS
@@ -12,7 +12,7 @@ from lucretius.errors import LucretiusError, require
 from lucretius.plugins import Registry
 from lucretius.traces.events import probe_of
 
-__all__ = ["BACKENDS", "EVENTS", "HSPERF", "OS", "SENSORS", "check_choice", "sensors_for"]
+__all__ = ["BACKENDS", "HSPERF", "OS", "PROBES", "SENSORS", "check_choice", "sensors_for"]
 
 SENSORS = Registry("sensor", "lucretius.sensors", "lucretius.collection.sensors.kinds", "SENSOR")
 OS, HSPERF = OsSensor.features, HsperfSensor.features
@@ -56,7 +56,7 @@ def sensors_for(features: Iterable[str], named: Sequence[str] = ()) -> tuple[lis
     wanted = list(features)
     kinds = [kind for kind, own in (("os", OS), ("hsperf", HSPERF)) if set(own) & set(wanted)]
     left = [name for name in wanted if name not in (*OS, *HSPERF)]
-    if any(probe_of(name) not in EVENTS for name in left):
+    if any(probe_of(name) not in PROBES for name in left):
         for kind in dict.fromkeys([*named, *sorted(SENSORS.installed())]):
             if left and (given := set(left) & set(_outside_features(kind, kind in named))):
                 kinds.append(kind)

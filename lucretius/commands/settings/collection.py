@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from lucretius.collection.sensors.names import EVENTS, check_choice
+from lucretius.collection.sensors.names import PROBES, check_choice
 from lucretius.commands.settings.base import SEEDS, Base, group, setting
 from lucretius.commands.settings.metering import Metering
 from lucretius.commands.settings.platform import Gc, JdkChoice, Machine
@@ -26,7 +26,7 @@ class Features:
         "The sensors: events, os, hsperf, an installed one's name, or an import path.",
         "[os,hsperf]",
     )
-    events: list[str] = setting(list(EVENTS), "The JVM events to count.", "[gc,safepoint]")
+    events: list[str] = setting(list(PROBES), "The JVM events to count.", "[gc,safepoint]")
     backend: str = setting("auto", "What counts the events: auto, bpf or bcc.", "bcc")
     optional_events: bool = setting(
         False, "Go on without the events where they cannot be counted.", "true"

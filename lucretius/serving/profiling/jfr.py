@@ -4,13 +4,12 @@ import logging
 import shutil
 import subprocess
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from lucretius.collection.sensors.mapped import libjvm_in
 from lucretius.collection.sudo import as_caller, hand_over
 from lucretius.collection.workloads.jdk import Jdk, find_jdk, installed
 from lucretius.errors import LucretiusError, require
@@ -27,8 +26,11 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def recording(command: Command, stacks: Stacks) -> Iterator[Command]:
-    """Gives the command with its JVMs set to record. Afterwards, their samples are in `stacks`."""
+def recording(command: Command, servers: Sequence[int], stacks: Stacks) -> Iterator[Command]:
+    """Gives the command to run while `servers` record or, with none, while its own JVMs do.
+
+    Afterwards, the samples are in `stacks`.
+    """
     own = _jdk_of(command.argv[0])
     tools = next((jdk for jdk in [own, *installed()] if jdk and _has_tools(jdk)), None)
     require(
@@ -50,11 +52,10 @@ def recording(command: Command, stacks: Stacks) -> Iterator[Command]:
             command.environment.get("JAVA_TOOL_OPTIONS", ""),
         ]
         environment = {**command.environment, "JAVA_TOOL_OPTIONS": " ".join(flags).strip()}
-        name, servers = f"name={folder.name}", list(filter(libjvm_in, command.pids))
+        name = f"name={folder.name}"
         try:
             for pid in servers:
                 _jcmd(tools, command, pid, "JFR.start", name, settings)
-            # With a server to follow, the command is only its load.
             yield command if servers else replace(command, environment=environment)
         finally:
             for pid in servers:

@@ -1,6 +1,7 @@
 """Dynamic energy split by CPU time. This is a convention: no meter can see a thread or a method."""
 
 import logging
+import os
 import re
 from collections import Counter
 from contextlib import nullcontext
@@ -11,8 +12,8 @@ import pandas as pd
 
 from lucretius.serving.command import Command, Finished, run_command
 from lucretius.serving.profiling import jfr
-from lucretius.serving.profiling.threads import APPLICATION, ThreadTimes
-from lucretius.serving.sensing import Setup, cpus_of
+from lucretius.serving.profiling.threads import APPLICATION, ThreadTimes, jvms_under
+from lucretius.serving.sensing import Setup, cpus_of, sees_only_jvms
 
 REMAINDER = "remainder"
 
@@ -54,8 +55,10 @@ class Profile:
 
 
 def run_profiled(command: Command, setup: Setup, methods: bool) -> tuple[Finished, Profile]:
-    threads, samples = ThreadTimes(command.pids), jfr.Stacks()
-    recording = jfr.recording(command, samples) if methods else nullcontext(command)
+    """Where `pids` lead to running JVMs, those are profiled, and the command is only their load."""
+    servers, samples = jvms_under(command.pids), jfr.Stacks()
+    threads = ThreadTimes(servers or [os.getpid(), *command.pids])
+    recording = jfr.recording(command, servers, samples) if methods else nullcontext(command)
     with recording as recorded, threads.sampling():
         finished = run_command(recorded, setup)
     if methods and not samples:
@@ -66,6 +69,8 @@ def run_profiled(command: Command, setup: Setup, methods: bool) -> tuple[Finishe
     trace, estimator = finished.window.trace(), setup.estimator
     dynamic = np.maximum(estimator.model.predict(trace) - estimator.idle_watts, 0)
     busy = trace["cpu_usage"] * trace["duration"] * cpus_of(estimator.model)
+    if sees_only_jvms(estimator.model):  # its watts are all the followed JVMs'
+        busy *= 0
     parts = split(dynamic * trace["duration"], busy, threads.per_row(trace))
     return finished, Profile(parts, samples)
 

@@ -1,6 +1,5 @@
 """The CPU time of JVMs' threads by kind, from /proc. It needs no privilege and no agent."""
 
-import os
 import re
 import threading
 import time
@@ -31,13 +30,15 @@ def kind_of(name: str) -> str:
     return next((kind for kind, names in _OWN.items() if re.match(names, name)), APPLICATION)
 
 
-class ThreadTimes:
-    """Of the JVMs that we start during `sampling`, and of `pids` and their descendants."""
+def jvms_under(pids: Sequence[int]) -> list[int]:
+    return list(_finder(pids).jvms(()))
 
-    def __init__(self, pids: Sequence[int] = ()) -> None:
-        self._finder, self._jvms = Finder(), set[int]()
-        for pid in (os.getpid(), *pids):
-            self._finder.add(pid)
+
+class ThreadTimes:
+    """Of the JVMs among `pids` and their descendants, those that start later included."""
+
+    def __init__(self, pids: Sequence[int]) -> None:
+        self._finder, self._jvms = _finder(pids), set[int]()
         self._last: dict[Path, int] = {}
         self._totals = dict.fromkeys(KINDS, 0.0)
         self._times: list[float] = []
@@ -82,6 +83,13 @@ class ThreadTimes:
         self._last = now
         self._times.append(time.time())
         self._history.append(list(self._totals.values()))
+
+
+def _finder(pids: Sequence[int]) -> Finder:
+    finder = Finder()
+    for pid in pids:
+        finder.add(pid)
+    return finder
 
 
 def _tasks(pid: int) -> list[Path]:

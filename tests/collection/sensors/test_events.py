@@ -11,7 +11,7 @@ from subprocess import PIPE
 
 import pytest
 
-from lucretius.collection.sensors import BACKENDS, EVENTS, jdk_problem, open_sensors
+from lucretius.collection.sensors import BACKENDS, PROBES, jdk_problem, open_sensors
 from lucretius.collection.sensors.kinds.events import missing_flag
 from lucretius.collection.sensors.probes import usdt
 from lucretius.collection.sensors.probes.bcc import bcc_folders
@@ -123,8 +123,8 @@ def test_every_jdk_counts_its_start_and_has_the_23_events(jdk):
     with open_sensors(["events"]) as sensors:
         sensors.launch([jdk.java, "-version"], stderr=subprocess.DEVNULL).wait()
         row = sensors.read()
-    assert len(EVENTS) == 23
-    assert list(row) == ["timestamp", "duration", *map(column_of, EVENTS)]
+    assert len(PROBES) == 23
+    assert list(row) == ["timestamp", "duration", *map(column_of, PROBES)]
     assert row["NewStringUTF"] > 0
 
 
@@ -180,7 +180,7 @@ def test_an_event_is_its_whole_pairs_plus_those_still_open():
 )
 def test_some_events_need_a_flag_and_the_papers_need_none(event, flags, missing):
     assert missing_flag(event, flags) == missing
-    assert not any(missing_flag(event, flags) for event in EVENTS)
+    assert not any(missing_flag(event, flags) for event in PROBES)
 
 
 @pytest.mark.probes

@@ -19,7 +19,7 @@ from lucretius.errors import LucretiusError
 from lucretius.traces import events as traces
 from lucretius.traces.events import column_of, probe_of
 
-EVENTS = tuple(map(probe_of, traces.EVENTS))
+PROBES = tuple(map(probe_of, traces.EVENTS))
 # HotSpot's own probes are words joined by two underscores, and the rest are JNI functions.
 _EVENT = re.compile(
     r"gc|vmops|safepoint|[a-z]+(__[a-z]+)+|Throw(New)?"
@@ -71,7 +71,7 @@ def missing_flag(event: str, flags: Sequence[str]) -> str | None:
 class EventSensor(Sensor):
     features: Sequence[str] = traces.EVENTS
 
-    def __init__(self, events: Sequence[str] = EVENTS, backend: str = "auto") -> None:
+    def __init__(self, events: Sequence[str] = PROBES, backend: str = "auto") -> None:
         self._events = tuple(dict.fromkeys(map(probe_of, events)))
         self.features = tuple(map(column_of, self._events))
         self.backend = choose_backend(backend)
