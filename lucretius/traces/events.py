@@ -24,4 +24,3 @@ def probe_of(column: str) -> str:
 
 
 EVENTS = tuple(map(column_of, _PROBES.split()))
-EVENT_COLUMNS = {probe_of(column): column for column in EVENTS}  # by probe

@@ -8,7 +8,7 @@ from lucretius.collection import demo
 from lucretius.collection.workloads.recipes import BUNDLED
 from lucretius.commands.compose import ROOT
 from lucretius.errors import LucretiusError
-from lucretius.traces.events import EVENT_COLUMNS
+from lucretius.traces.events import EVENTS
 from lucretius.traces.provenance import Provenance
 from lucretius.traces.table import feature_names
 
@@ -24,7 +24,7 @@ def trace(machine, gc="g1", jdk=17):
 @pytest.mark.parametrize(("gc", "jdk"), PLATFORMS)
 def test_each_recording_is_whole_and_labelled(gc, jdk):
     rows = trace("muB", gc, jdk)
-    assert feature_names(rows) == list(EVENT_COLUMNS.values())
+    assert feature_names(rows) == list(EVENTS)
     assert rows.notna().all(axis=None)
     assert (rows[feature_names(rows)] >= 0).all(axis=None)
     assert rows[feature_names(rows)].any().sum() >= 19

@@ -10,7 +10,7 @@ import xgboost
 import lucretius
 from lucretius.errors import LucretiusError
 from lucretius.models.published import is_published, load_published
-from lucretius.traces.events import EVENT_COLUMNS
+from lucretius.traces.events import EVENTS, column_of, probe_of
 
 ARTIFACT = Path(os.environ.get("LUCRETIUS_SAMPLES", "absent"), "artifact")
 
@@ -23,7 +23,7 @@ def events(names, seed=0):
 
 
 def ours(theirs):
-    return theirs.clip(lower=0).rename(columns=EVENT_COLUMNS)
+    return theirs.clip(lower=0).rename(columns=column_of)
 
 
 def by_xgboost(file, rows):
@@ -55,7 +55,7 @@ def test_a_folder_predicts_what_xgboost_does_and_gives_its_ratios_as_errors(arti
 
     assert np.abs(by_xgboost(artifact / "machine-A/model.json", rows.clip(0)) - expected).max() > 20
     np.testing.assert_array_equal(model.predict(ours(rows)), expected)
-    np.testing.assert_array_equal(model.predict(rows.rename(columns=EVENT_COLUMNS)), expected)
+    np.testing.assert_array_equal(model.predict(rows.rename(columns=column_of)), expected)
     assert model.errors == {"fop": 0.012, "NA": 0.02}
     assert (model.provenance.machine, model.provenance.simulated) == ("muA", False)
 
@@ -119,7 +119,7 @@ def test_a_folder_reads_nothing_outside_itself(artifact):
     [*((m, None) for m in "ABCD"), ("A", "a-to-machine-b"), ("B", "b-to-machine-c")],
 )
 def test_the_real_models(teacher, student):
-    rows, path = events(list(EVENT_COLUMNS)), ARTIFACT / f"machine-{teacher}"
+    rows, path = events(list(map(probe_of, EVENTS))), ARTIFACT / f"machine-{teacher}"
     expected = by_xgboost(path / "model.json", rows)
     if student:
         path = ARTIFACT / f"students/machine-{student}.json"

@@ -1,5 +1,5 @@
 from lucretius import read_trace
-from lucretius.traces.events import EVENT_COLUMNS
+from lucretius.traces.events import EVENTS
 from lucretius.traces.table import feature_names
 
 ALIGNED = """\
@@ -14,8 +14,8 @@ iteration,ts,benchmark,power,gc__begin,gc__end,energy_component_0_power,gc,Throw
 def test_the_authors_layout(tmp_path, caplog):
     (tmp_path / "a.csv").write_text(ALIGNED)
     trace = read_trace(tmp_path / "a.csv")
-    assert feature_names(trace) == list(EVENT_COLUMNS.values())
-    assert len(EVENT_COLUMNS) == 23
+    assert feature_names(trace) == list(EVENTS)
+    assert len(EVENTS) == 23
     shown = [
         "workload",
         "iteration",
