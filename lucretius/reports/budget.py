@@ -33,7 +33,15 @@ def budget_report(trials: pd.DataFrame, watts: Provenance, credit: str) -> Repor
         Section(error, heading, table=cost.join(means[error]).reset_index(), percent=list(_LOOKS))
         for error, heading in _ERRORS.items()
     ]
-    sections.append(Section("trials", "Data", credit, table=trials, columns=[]))
+    sections.append(
+        Section(
+            "trials",
+            "Data",
+            f"{credit} Each trial is a row of tables/trials.csv.".strip(),
+            table=trials,
+            columns=[],
+        )
+    )
     curves = Section("budget", "Error against data", _METHOD, _curves(means, cost, label))
     metrics: dict[str, float | str] = {
         f"{budget}/{contender}/{error}": value

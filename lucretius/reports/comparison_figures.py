@@ -118,7 +118,7 @@ def _bars(axes: Axes, rows: pd.DataFrame, by: str, value: str) -> None:
 
 
 def _percent(axes: Axes) -> None:
-    axes.locator_params("x", nbins=5)
+    axes.locator_params("x", nbins=3)
     axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
 
 

@@ -7,13 +7,14 @@ from lucretius.reports.style import short
 from lucretius.traces.provenance import MEASURED
 
 SIGNIFICANCE = 0.05
+LEAST_WORKLOADS = 6  # with fewer, no result of the test is significant
 
 
 def against_the_best(errors: pd.Series, best: int | str) -> pd.Series:
     """`best`, `worse` or `within noise`, for each contender: the first level of `errors`.
 
     Wilcoxon's signed-rank test pairs their errors by workload. It is two-sided, since the best
-    was chosen from the same errors. With under six workloads in common it can show nothing.
+    was chosen from the same errors.
     """
     grid = errors.unstack(0)
 
@@ -35,12 +36,14 @@ def sweep_verdict(
         f"Best is job {first.name} ({name or 'the only one'}), {first['route']}: "
         f"{first['error']:.1%} median energy error on held-out iterations, and worst on "
         f"{short(errors.idxmax(), 60)}, at {errors.max():.1%}.",
-        f"It missed the target of {first['targets_missed']} of its {len(workloads)} workloads.",
+        f"Of its {len(workloads)} workloads, {first['targets_missed'] or 'none'} missed the target.",
     ]
     ties = ranking.index[ranking["against_the_best"] == "within noise"]
     if len(ties):
         jobs = f"job{'s' * (len(ties) > 1)} {', '.join(map(str, ties))}"
-        lines.append(f"Its lead over {jobs} is within noise, so choose among them by cost.")
+        few = f": {len(errors)} workloads are too few to tell any jobs apart"
+        then = few if len(errors) < LEAST_WORKLOADS else ", so choose among them by cost"
+        lines.append(f"Its lead over {jobs} is within noise{then}.")
     elif len(ranking) > 1:
         lines.append("Every other job is worse by more than noise.")
     if source != MEASURED:

@@ -118,7 +118,8 @@ def _grid(values: pd.Series) -> pd.DataFrame:
 def _heat_maps(maps: dict[str, pd.DataFrame], names: pd.Series, label: str) -> Figure | None:
     if not maps:
         return None
-    height = sum(1.7 + 0.24 * len(grid) for grid in maps.values())
+    longest = max(len(short(name)) for grid in maps.values() for name in grid.columns)
+    height = sum(1.2 + 0.05 * longest + 0.24 * len(grid) for grid in maps.values())
     figure, axes = new_figure(label, rows=len(maps), height=min(height, 60))
     for panel, (title, whole) in zip(axes, maps.items(), strict=True):
         grid = whole.iloc[:, :MOST_COLUMNS]

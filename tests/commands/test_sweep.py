@@ -21,7 +21,7 @@ def test_a_sweep_ranks_its_jobs_survives_a_failed_one_and_writes_no_secret(
     assert [run.info.status for run in (parent, *children)] == ["FAILED", "FINISHED", "FINISHED"]
     for shown in (done.stdout, parent.data.tags["mlflow.note.content"]):
         assert "Best is job 0" in shown
-        assert "It missed the target of" in shown
+        assert "missed the target" in shown
         assert "lead over job 1 is within noise" in shown
     written = [file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()]
     assert not any(b"hunter" in text for text in [*written, (done.stdout + done.stderr).encode()])
