@@ -36,7 +36,7 @@ def sweep_verdict(
         f"Best is job {first.name} ({name or 'the only one'}), {first['route']}: "
         f"{first['error']:.1%} median energy error on held-out iterations, and worst on "
         f"{short(errors.idxmax(), 60)}, at {errors.max():.1%}.",
-        f"Of its {len(workloads)} workloads, {first['targets_missed'] or 'none'} missed the target.",
+        f"{first['targets_missed'] or 'None'} of its {len(workloads)} workloads missed the target.",
     ]
     ties = ranking.index[ranking["against_the_best"] == "within noise"]
     if len(ties):
