@@ -67,7 +67,7 @@ def refusal(capsys, tmp_path):
         ("run teacher=absent", "does not exist"),
         ("run stopping=never", "paper or evidence"),
         ("run experiment=absent", "band"),
-        ("run -m student=xgb,svm", "no student 'svm'"),
+        ("run -m student=xgb,svm", "family 'svm'"),
         ("run -m band=2,3", "2% is band=0.02"),
         ("run -- java", "takes no command"),
         ("ui -m port=1,2", "Only `run` sweeps"),

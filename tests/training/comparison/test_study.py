@@ -13,8 +13,8 @@ LINEAR = Design(["linear"], repeats=1, search=1, ablate=[])
 
 def test_the_stricter_splits_expose_a_model_that_only_remembers(make_trace):
     trace = make_trace(workloads=5, iterations=10)
-    trace["uptime"] = trace["timestamp"]
-    trace["power"] = 100 + 30 * np.sin(trace["uptime"] / 12)
+    trace["heap"] = trace["timestamp"]  # a level may rise for ever, where a clock is left out
+    trace["power"] = 100 + 30 * np.sin(trace["heap"] / 12)
     rmse = compare({"a": trace}, replace(LINEAR, families=["lgbm"])).scores.set_index("split").rmse
     assert 3 * rmse["shuffled"] < min(rmse["later"], rmse["unseen"])
 
