@@ -1,5 +1,6 @@
 import html
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -156,7 +157,8 @@ def test_a_port_teaches_the_next_and_names_stay_text(project, make_trace, lucret
     assert "<script" not in page
     assert "<img src=x" not in page
     assert "'=cmd" in (folder / "third/tables/workloads.csv").read_text()
-    assert "<" not in runs_in(folder)[-1].data.tags["mlflow.note.content"]
+    described = runs_in(folder)[-1].data.tags["mlflow.note.content"]
+    assert re.findall("<[^>]*>?", described) == ["<code>", "</code>"]  # ours, round the URI
 
 
 @pytest.mark.slow
