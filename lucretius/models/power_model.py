@@ -105,9 +105,8 @@ class PowerModel:
         """`estimate`, for rows that have been read."""
         if isinstance(self.student, LoadCurve):
             watts = self.watts(inputs)
-            return Estimate(
-                watts, *self.student.row_bounds(inputs, level), np.zeros(len(watts), bool)
-            )
+            low, high = self.student.row_bounds(inputs, level)
+            return Estimate(watts, low, high, np.zeros(len(watts), bool))
         watts, margin, unfamiliar = self._with_margin(inputs, level, of_runs=False)
         return Estimate(watts, np.maximum(watts - margin, 0), watts + margin, unfamiliar)
 
@@ -137,8 +136,7 @@ class PowerModel:
 
     def teach(self, inputs: Inputs) -> Inputs:
         """The rows with the watts that a student corrects, which are not extrapolated."""
-        own = self.teacher.teach(inputs) if self.teacher else inputs
-        return replace(inputs, taught=self._own_watts(own))
+        return replace(inputs, taught=self._own_watts(self._taught(inputs)))
 
     def save(self, folder: str | Path) -> None:
         """Write the model and its teachers. Only an empty folder or a model is replaced."""
@@ -158,7 +156,7 @@ class PowerModel:
 
     def _predict(self, inputs: Inputs, distance: Array | None = None) -> _Prediction:
         if not (self.extrapolation and self.landmarks):
-            own = self._own_watts(self.teacher.teach(inputs) if self.teacher else inputs)
+            own = self._own_watts(self._taught(inputs))
             return _Prediction(own, own.clip(0, LARGEST), None)
         taught, guide, _ = self.teacher._predict(inputs) if self.teacher else (None, None, None)
         own = self._own_watts(replace(inputs, taught=taught))
@@ -167,6 +165,10 @@ class PowerModel:
         return _Prediction(
             own, self.extrapolation.blend(own.clip(0, LARGEST), departure), departure
         )
+
+    def _taught(self, inputs: Inputs) -> Inputs:
+        """The rows with its own teacher's watts, whatever they were last taught."""
+        return self.teacher.teach(inputs) if self.teacher else replace(inputs, taught=None)
 
     def _own_watts(self, inputs: Inputs) -> Array:
         return self.student.watts(inputs) if len(inputs.values) else np.empty(0)

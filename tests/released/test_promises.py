@@ -38,6 +38,15 @@ def test_a_model_of_each_family_and_one_in_the_store_give_the_same_watts(seen):
         np.testing.assert_allclose(lucretius.load(name).estimate(rows), estimate, 1e-5, 0, 0, name)
 
 
+def test_each_model_still_teaches(seen):
+    rows = pd.read_csv("old.csv")
+    for name in seen["estimates"]:
+        teacher = lucretius.load(name)
+        watts = teacher.predict(rows) + 20
+        ported = lucretius.transfer(teacher, rows.assign(power=watts), "linear")
+        np.testing.assert_allclose(ported.predict(rows), watts, 0.01, err_msg=name)
+
+
 def test_arrays_keep_their_names_when_a_model_is_saved_again(seen, tmp_path):
     for folder in Path("models").iterdir():
         lucretius.load(folder).save(tmp_path / folder.name)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -29,7 +31,7 @@ def test_energy_error_weighs_rows_by_duration_and_lets_them_cancel():
 @pytest.fixture(scope="module")
 def doubled(make_trace):
     """A port to a machine that draws exactly twice the teacher's watts."""
-    teacher = lucretius.train(make_trace(), "linear")
+    teacher = replace(lucretius.train(make_trace(), "linear"), extrapolation=None)
     trace = make_trace(seed=1)
     pool, held_out = Recording.of(trace.assign(power=2 * teacher.predict(trace)), 0).split(0.3, 0)
     method = Method(families.make("linear"), PaperRule())
