@@ -20,7 +20,7 @@ from lucretius.serving.server import listening
 
 
 def main(settings: ServeSettings) -> None:
-    root, cgroups = settings.root, _cgroups(settings)
+    root, cgroups = settings.root or ROOT, _cgroups(settings)
     with opened(settings, root) as setup, sensors_of(setup) as sensors:
         estimator, platform_check = setup.estimator, setup.platform_check
         model, meter, here = estimator.model, setup.meter, setup.here
@@ -52,11 +52,12 @@ def main(settings: ServeSettings) -> None:
 def _cgroups(settings: ServeSettings) -> CgroupSeries | None:
     if not settings.max_cgroups:
         return None
-    tree = CgroupTree.under(settings.root)
+    root = settings.root or ROOT
+    tree = CgroupTree.under(root)
     require(
-        tree or settings.root == ROOT,
-        f"root={settings.root} has no cgroups under sys/fs/cgroup. Mount the host's /sys at "
-        f"{settings.root / 'sys'}, or leave root= out.",
+        tree or root == ROOT,
+        f"root={root} has no cgroups under sys/fs/cgroup. Mount the host's /sys at "
+        f"{root / 'sys'}, or leave root= out.",
     )
     return CgroupSeries(tree, settings.max_cgroups) if tree else None
 

@@ -17,8 +17,8 @@ class ServeSettings(Sensing):
     pids: list[int] = setting(
         [], "The processes to follow, with their descendants. Empty: every JVM.", "[812,977]"
     )
-    root: Path = setting(
-        Path("/"),
+    root: Path | None = setting(
+        None,
         "The folder that holds the host's sys, proc/cpuinfo and proc/meminfo. Give it in a "
         "container that is to report its host.",
         "/host",
