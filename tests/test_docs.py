@@ -1,5 +1,6 @@
 """The manual: `sh` and `python` blocks are run, and `console` blocks have settings checked."""
 
+import os
 import re
 import runpy
 import shlex
@@ -23,6 +24,7 @@ def blocks(page, language):
 def commands(page, language):
     text = "".join(blocks(page, language)).replace("\\\n", " ")
     text = re.sub(r"^.*python -m lucretius\.run", "lucretius run", text, flags=re.MULTILINE)
+    text = text.replace("$SERVER", str(os.getpid()))
     lines = re.findall(r"^(?:\$ )?(?:\w+=\S+ |sudo )*lucretius (.*)", text, re.MULTILINE)
     return [shlex.split(line, comments=True) for line in lines]
 

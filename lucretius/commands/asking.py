@@ -9,6 +9,7 @@ from lucretius.commands.terminal import note
 from lucretius.errors import require
 
 LOADS = (0.0, 0.25, 1.0)  # power rises most steeply early, so the middle one is low
+DISTURBED = 0.1  # of the CPUs
 SETTLED = 2.0  # seconds after which the load that was seen is surer than the one that was asked
 
 
@@ -23,9 +24,11 @@ def ask_readings() -> list[list[float]]:
                 row = sensors.read()
             seen = round(min(row["cpu_usage"], 1), 3) if row["duration"] >= SETTLED else load
             if watts is not None:
+                if seen > load + DISTURBED:
+                    note(f"Other work raised the load to {seen:.0%}, so it counts at that load.")
                 readings.append([seen, watts])
     require(readings, "No reading was given. Run it again, and type the watts at one load or more.")
-    note(f"To give these again: lucretius calibrate 'readings={str(readings).replace(' ', '')}'")
+    note(f"To correct or repeat: lucretius calibrate 'readings={str(readings).replace(' ', '')}'")
     return readings
 
 

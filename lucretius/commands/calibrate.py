@@ -41,10 +41,13 @@ from lucretius.training.calibration import collect_for, from_readings, readings_
 from lucretius.training.porting import port
 from lucretius.training.sides import shared_features, teacher_side
 
+FOR_A_SHARE = (
+    "For this guest's share of a host's watts, give them to `measure` or `serve` as "
+    "hardware.idle_watts= and hardware.peak_watts= instead."
+)
 IN_A_GUEST = (
     "The readings were given inside a VM or a container. If they are of its whole host, so are "
-    "these watts. For this guest's share, give them as hardware.idle_watts= and "
-    "hardware.peak_watts= instead."
+    f"these watts. {FOR_A_SHARE}"
 )
 LEAST_INTERVAL = 0.1
 ROUNDS = 4.5  # of all the workloads that the time should allow, their warm-up included
@@ -71,15 +74,15 @@ def _meter_scope(settings: CalibrateSettings) -> str | None:
     try:
         with chosen_meter(settings.meter, settings.machine) as meter:
             scope = meter.scope if meter else None
-    except LucretiusError as lack:
-        if settings.meter.kind != "auto" or settings.pid or settings.command:
+    except LucretiusError:
+        if settings.meter.kind != "auto":
             raise
-        note(f"note: {lack}")
-        return None
+        note("note: No power meter can be read here. `lucretius doctor` says why.")
+        scope = None
     require(
         scope or not (settings.pid or settings.command),
-        "Calibrating on your own application needs a meter. Choose one with meter=, or leave the "
-        "application out and give readings.",
+        "Calibrating on your own application needs a meter. Choose one, such as meter=ipmi, "
+        "meter=redfish or meter=command, or leave the application out and give a plug's readings.",
     )
     return scope
 
@@ -88,10 +91,13 @@ def _with_readings(settings: CalibrateSettings, teacher: PowerModel) -> None:
     machine = machine_name(settings.machine)
     scope = WALL if settings.teacher else teacher.provenance.scope
     here = Provenance(meter="readings", scope=settings.hardware.scope or scope, machine=machine)
+    in_a_guest = bool(linux.describe().vcpus)
+    if in_a_guest and not settings.readings:
+        note(f"note: This is a VM or a container, and a plug sees its whole host. {FOR_A_SHARE}")
     settings = replace(settings, readings=settings.readings or ask_readings())
     readings = readings_trace(settings.readings, here)
     model = from_readings(teacher, readings)
-    if linux.describe().vcpus:
+    if in_a_guest:
         model = replace(model, notes=(IN_A_GUEST,))
     title = f"{machine} · {len(readings)} reading{'s' * (len(readings) > 1)}"
     report, out = readings_report(title, model, readings), out_folder(settings.out, "calibrate")

@@ -55,12 +55,10 @@ def _override(word: str, settings: type[Any], sweep: bool) -> str:
         f"Cannot read {word!r}. Write settings as key=value; --help lists them."
         + " Put -- before a command." * ("command" in types),
     )
-    top = re.split(r"[./@]", key.lstrip("+~"))[0]
-    if top not in (*types, "hydra"):
-        close = get_close_matches(top.lower(), [*types, "experiment"], 1)
-        remedy = f"Did you mean {close[0]}?" if close else "--help lists the settings."
-        raise LucretiusError(f"There is no setting {top!r}. {remedy}")
+    _require_known(re.split(r"[/@]", key.lstrip("+~"))[0], types)
     require(value or not equals, f"{key}= has no value. Give one, or leave it out.")
+    if "float" in types.get(key, "") and (percent := re.fullmatch(r"(\d*\.?\d+) ?%", value)):
+        raise LucretiusError(f"{word} is a percentage. Write {key}={float(percent[1]) / 100:g}.")
     if key in ("jdk", "source_jdk"):  # Hydra takes no number as the name of a choice
         value = ",".join(quoted(part.removeprefix("jdk")) for part in value.split(","))
     elif _is_text(types.get(key, "")) and value != "null" and not value.startswith(("'", '"')):
@@ -69,6 +67,20 @@ def _override(word: str, settings: type[Any], sweep: bool) -> str:
     elif "list[" in types.get(key, "") and value != "null" and not value.startswith("["):
         value = f"[{value}]"
     return ALIASES.get(key, key) + equals + value
+
+
+def _require_known(key: str, types: dict[str, str]) -> None:
+    """As far as the settings are declared: the keys of a mapping are free."""
+    name = ""
+    for part in key.split("."):
+        if part == "hydra" or not any(known.startswith(name) for known in types):
+            return
+        if (name := name + part) not in types:
+            begun = [known for known in types if known.startswith(name.lower())]
+            close = begun or get_close_matches(name.lower(), [*types, "experiment"], 1)
+            remedy = f"Did you mean {close[0]}?" if close else "--help lists the settings."
+            raise LucretiusError(f"There is no setting {name!r}. {remedy}")
+        name += "."
 
 
 def _types(settings: Any) -> dict[str, str]:

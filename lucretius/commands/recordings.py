@@ -29,8 +29,14 @@ def from_file(path: Path, reading: ReadOptions, machine: str | None = None) -> p
 
 
 def recording(
-    data: Data, machine: Machine, gc: Gc, jdk: JdkChoice, reading: ReadOptions
+    data: Data,
+    machine: Machine,
+    gc: Gc,
+    jdk: JdkChoice,
+    reading: ReadOptions,
+    with_load: bool = False,
 ) -> pd.DataFrame:
+    """`with_load` asks the demo for `cpu_usage`, which other recordings have or lack anyway."""
     if machine.trace:
         return from_file(machine.trace, reading, machine.name)
     if data.name == "demo":
@@ -39,7 +45,9 @@ def recording(
             f"The demo has no machine {machine.name}. Add data=cloudsuite for one of its servers; "
             "a machine of your own needs a trace or a profile in its YAML.",
         )
-        trace = demo_trace(machine.name, machine.profile, gc.name, jdk.version, DEMO_SEED)
+        trace = demo_trace(
+            machine.name, machine.profile, gc.name, jdk.version, DEMO_SEED, with_load
+        )
         return _chosen_features(trace, reading)
     require(
         machine.name in data.machines,

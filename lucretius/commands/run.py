@@ -10,7 +10,9 @@ from lucretius.commands.settings.base import as_plain, out_folder
 from lucretius.commands.settings.training import RunSettings
 from lucretius.commands.terminal import note, progress_display, say, show_table
 from lucretius.errors import require
+from lucretius.models.curve import LOAD
 from lucretius.models.from_hardware import from_hardware
+from lucretius.models.power_model import PowerModel
 from lucretius.models.storage import require_replaceable
 from lucretius.reports.page import Report
 from lucretius.reports.port import loop_summary, missed_targets, port_report, summary
@@ -88,7 +90,9 @@ def _sides(settings: RunSettings) -> tuple[TeacherSide, Recording | None]:
     if settings.trace:
         trace = from_file(settings.trace, settings.read)
     else:
-        trace = recording(settings.data, settings.machine, settings.gc, settings.jdk, settings.read)
+        platform = (settings.machine, settings.gc, settings.jdk)
+        with_load = isinstance(source, PowerModel) and LOAD in source.features
+        trace = recording(settings.data, *platform, settings.read, with_load)
     if isinstance(source, Recording) and not settings.source_trace:
         require(
             {*(shared_features(source) or ())} & {*trace},
@@ -107,6 +111,8 @@ def _source(settings: RunSettings) -> TeacherSide:
     if settings.source_trace:
         return Recording.of(from_file(settings.source_trace, reading), settings.warmup)
     if settings.source.name == "hardware":
+        if not (settings.hardware.cpu or settings.machine.name == "local"):
+            note("note: The teacher describes this machine. For another, give its hardware.cpu=.")
         return from_hardware(**settings.hardware.given())
     if settings.source.name == "none":
         return None

@@ -85,4 +85,4 @@ def _assumptions(known: Hardware, host: Host) -> str:
     if known.vcpus is not None and known.vcpus < host.threads:
         machine = f"{known.vcpus:g} of the {host.threads} threads of a host with {machine}"
     assumed = " ".join(f"hardware.{name}={value}" for name, value in host.assumed(known).items())
-    return f"This is {machine}." + (f" Assumed, and yours to correct: {assumed}" if assumed else "")
+    return f"This is {machine}." + bool(assumed) * f" Assumed (give any that you know): {assumed}"

@@ -52,6 +52,11 @@ def held_back_by_the_model(comparison: Comparison) -> list[Change]:
 
 def doubts(comparison: Comparison, setup: Setup) -> list[str]:
     runs, lines = [run for each in comparison.runs.values() for run in each], []
+    if (limit := comparison.rule.fail_above or 0) >= 1:
+        lines.append(
+            f"fail_above={limit:g} allows a rise of {_percent(limit)}. If you meant {limit:g}%, "
+            f"give fail_above={limit / 100:g}."
+        )
     if disturbed := sum(run.disturbed for run in runs):
         other, own = np.sum([(run.other_cpu_seconds, run.cpu_seconds) for run in runs], axis=0)
         unseen = leaves_out_other_work(setup) or (

@@ -87,7 +87,9 @@ def port_report(
     if credit:
         sections.append(Section("credit", "Data", credit))
     metrics = {**port.metrics, **asdict(provenance), "route": title.split(" · ")[0]}
-    return Report(title, label, sections, metrics, verdict(port), next_command(port, model, live))
+    return Report(
+        title, label, sections, metrics, verdict(port, live), next_command(port, model, live)
+    )
 
 
 def summary(port: Port) -> list[tuple[str, str]]:
@@ -100,7 +102,9 @@ def summary(port: Port) -> list[tuple[str, str]]:
         "Error per row": "{delivered_interval_mape} or {delivered_mae_watts} W, held out",
         f"{LEVEL:.0%} intervals": "cover {interval_coverage} of held-out rows, "
         "and are {interval_width} wide",
-        "The teacher's help": "{teacher_gain} less error per row than without it, cross-validated",
+        "The teacher's help": "none that cross-validation can find"
+        if (port.metrics.get("teacher_gain") or 0) < 0
+        else "{teacher_gain} less error per row than without it, cross-validated",
         "Learned from": "{delivered_iterations} iterations",
     }
     return _filled(lines, port)

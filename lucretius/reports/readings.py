@@ -22,8 +22,8 @@ def readings_report(title: str, model: PowerModel, readings: pd.DataFrame) -> Re
     idle, peak = table["watts"].iloc[[0, -1]]
     verdict = [
         f"This machine draws about {figure(idle)} W at rest and {figure(peak)} W at full load.",
-        f"Its 90% range is now {widths[0]:.0%} as wide as the estimate, where it was "
-        f"{widths[1]:.0%}. The model that it started from was {before:.0%} from your readings.",
+        f"At half load it draws {_at_half_load(model)}. Before your readings, the estimate was "
+        f"{_at_half_load(model.teacher)}.",
         "So few readings leave none to test on, so no error was measured on this machine. A "
         "meter that can be read would tell.",
         *model.notes,
@@ -50,6 +50,12 @@ def _curve(model: PowerModel, loads: list[float]) -> pd.DataFrame:
     frame = pd.DataFrame({LOAD: loads}, dtype=float)
     watts, low, high, _ = model.estimate(frame)
     return frame.assign(watts=watts, watts_low=low, watts_high=high)
+
+
+def _at_half_load(model: PowerModel) -> str:
+    watts, low, high = map(figure, _curve(model, [0.5]).drop(columns=LOAD).iloc[0])
+    label = "" if model.provenance.measured else f", {model.provenance.power_source.upper()}"
+    return f"{watts} W (90% range: {low} to {high} W{label})"
 
 
 def _width(model: PowerModel) -> float:

@@ -3,16 +3,18 @@
 import shlex
 from collections.abc import Iterable
 
+from lucretius.models.curve import LOAD
 from lucretius.reports.style import short
 from lucretius.traces.provenance import Provenance
 from lucretius.training.evaluation import Port
 from lucretius.training.unseen import FOLDS
 
 GOOD, ROUGH = 0.05, 0.15  # energy errors: conventions, and fitted to nothing
+AT_REST, BUSY = 0.15, 0.7  # CPU loads that a live collection should reach
 ENOUGH_ITERATIONS = 8  # of a workload. Past that, more of them take little off its error
 
 
-def verdict(port: Port) -> list[str]:
+def verdict(port: Port, live: bool = False) -> list[str]:
     known, unseen = (port.workloads[f"{kind}_error"].dropna() for kind in ("delivered", "unseen"))
     if known.empty:
         lines = ["How wrong this model is cannot be told: no workload has an iteration to spare."]
@@ -29,7 +31,9 @@ def verdict(port: Port) -> list[str]:
             f"On workloads that it has not seen, expect {unseen.median():.1%}, and up to "
             f"{unseen.max():.1%} as on {short(unseen.idxmax(), 60)}."
         )
-    lines.append(_advice(port))
+    lines.append(_advice(port, live))
+    if live:
+        lines += _loads_missed(port)
     if lacking := _short_of_data(port):
         lines.append(
             f"More data should help: it learned from under {ENOUGH_ITERATIONS} iterations of "
@@ -49,11 +53,12 @@ def next_command(port: Port, model: str, live: bool) -> str:
     return f"lucretius predict {shlex.quote(f'model={model}')} trace=YOUR_TRACE out=watts.csv"
 
 
-def _advice(port: Port) -> str:
+def _advice(port: Port, live: bool) -> str:
     if Provenance.of(port.trace).simulated:
+        real = "a real meter" if live else "data=cloudsuite, your own trace=, or a meter"
         return (
             "Do not use it for a real machine. These watts are SIMULATED: for measured ones use "
-            "data=cloudsuite, your own trace=, or a meter."
+            f"{real}."
         )
     if not port.model.provenance.measured:
         source = port.model.provenance.power_source.upper()
@@ -72,6 +77,18 @@ def _advice(port: Port) -> str:
     return f"Use it for workloads like these{but}." + others * (
         " For another application, train with that one among the workloads."
     )
+
+
+def _loads_missed(port: Port) -> list[str]:
+    if LOAD not in port.model.features:
+        return []
+    low, high = port.trace[LOAD].quantile([0.02, 0.98])
+    remedies = [
+        *["Stop other work, so that it sees the machine at rest."] * bool(low > AT_REST),
+        *["Give it more work, so that it sees the machine busy."] * bool(high < BUSY),
+    ]
+    seen = f"It saw CPU loads from {low:.0%} to {high:.0%} only, and guesses at others."
+    return [" ".join([seen, *remedies])] if remedies else []
 
 
 def _short_of_data(port: Port) -> list[str]:

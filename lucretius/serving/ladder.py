@@ -7,7 +7,7 @@ from lucretius.models.power_model import PowerModel
 
 _RUNGS = {
     "hardware": ("the hardware's description, and no meter", "with a plug or a meter", []),
-    "readings": ("a few readings", "with a meter that it can read", ["meter=auto"]),
+    "readings": ("a few readings", "with a meter that it can read", ["--", "COMMAND"]),
     "calibrated": ("a calibration with a meter", "on your own application", ["--", "COMMAND"]),
     "ported": ("a port from another model", "on your own application", ["--", "COMMAND"]),
 }
@@ -24,7 +24,9 @@ def next_command(model: PowerModel, name: str | None = None) -> str:
 def standing(model: PowerModel, name: str | None = None) -> dict[str, str]:
     """The lines that close a result, by their heading."""
     rests_on, where, _ = _RUNGS[model.rung]
-    aim = "For real watts" if model.provenance.simulated else f"To narrow the range {where}"
+    aim = f"To narrow the range {where}"
+    if model.provenance.simulated:
+        rests_on, aim = "made-up watts", "For real watts"
     lines = {"model": f"{model.provenance.estimated}; it rests on {rests_on}"}
     if model.notes:
         lines["host"] = " ".join(model.notes)

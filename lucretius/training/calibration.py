@@ -19,6 +19,7 @@ from lucretius.training.collected import Collected
 from lucretius.training.porting import Progress
 
 FLICKER = 0.03  # of a plug's display: a smaller fall between two readings is no mistake
+TOO_LOW = 30  # times under the teacher's watts: no machine is, but another unit would be
 MOST_WATTS = 100_000
 MOST_ITERATIONS = 100_000
 LONG_RUN = 30  # seconds: one such run has rows enough to hold some out
@@ -58,6 +59,12 @@ def from_readings(teacher: PowerModel, trace: pd.DataFrame) -> PowerModel:
         not others,
         f"Readings give only CPU load, and the teacher also needs {', '.join(others):.80}. Leave "
         "out teacher=, or calibrate with a meter.",
+    )
+    read, expected = trace["power"].mean(), teacher.predict(trace).mean()
+    require(
+        read * TOO_LOW > expected,
+        f"The readings average {read:.3g} W, where about {expected:.3g} W was expected. If the "
+        "display shows kW or amps, switch it to watts.",
     )
     return transfer(teacher, trace)
 

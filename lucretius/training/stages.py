@@ -168,8 +168,8 @@ class Stages(ExitStack):
             error = "–" if now.errors.isna().all() else f"{now.errors.median():.2%}"
             self.progress(
                 stage,
-                f"round {now.number}, {now.met} of {len(now.errors)} workloads on target, "
-                f"median error {error}, {now.iterations} iterations",
+                f"round {now.number}, {now.iterations} iterations, median error {error}, "
+                f"{now.met} of {len(now.errors)} workloads on target so far",
             )
 
         return report

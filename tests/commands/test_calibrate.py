@@ -65,6 +65,7 @@ def test_a_person_is_asked_until_they_type_watts(monkeypatch, capsys):
         (["readings=[[0,62],[25,118]]"], "25% is 0.25"),
         (["readings=[0,62]"], "no pair of numbers"),
         (["readings=[[0,0]]"], "watts above 0"),
+        (["readings=[[0,0.062],[1,0.205]]", "hardware.cpu=Xeon E5-2650"], "shows kW"),
         ([READINGS, "teacher=model"], "also needs jvm_cpu_usage"),
         ([READINGS, "--", "true"], "cannot be used together"),
         (["meter=none"], "nobody to ask"),

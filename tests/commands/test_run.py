@@ -191,6 +191,16 @@ def test_the_first_command_works_with_no_java_and_says_that_it_is_simulated(tmp_
     assert metrics["energy_error_median"] < metrics["naive_energy_error_median"] / 3
 
 
+def test_the_hardware_teaches_on_the_demo(tmp_path, lucretius_cli):
+    quick = "student=linear max_iter=2 baselines=false out=out"
+    done = lucretius_cli(tmp_path, "run", "source=hardware", *quick.split())
+    model = lucretius.load(tmp_path / "out/model")
+
+    assert "describes this machine" in done.stderr
+    assert (model.teacher.rung, model.provenance.simulated) == ("hardware", True)
+    assert "cpu_usage" in model.features
+
+
 @pytest.mark.slow
 def test_the_hardware_teaches_a_running_service(tmp_path, lucretius_cli):
     pulse = "import time\nwhile True: sum(range(10**6)); time.sleep(time.time() % 0.3)"

@@ -45,6 +45,11 @@ def test_the_verdict_comes_first_with_its_label(b, noise, opening, gate):
     assert ("raise max_rounds=" in " ".join(lines)) == (opening == "Undecided")
 
 
+def test_a_limit_that_looks_like_a_percentage_is_questioned():
+    lines = verdict(outcome_of({"a": 1, "b": 1.2}, 0, fail_above=5), SETUP)
+    assert "allows a rise of 500%. If you meant 5%, give fail_above=0.05." in " ".join(lines)
+
+
 def test_faster_but_hotter_gives_the_reason_and_the_next_command():
     run = on_curve(MODEL, {"a": (10, 0.4), "b": (7, 0.9)})
     report = report_of(compare("ab", run, Rule(), Schedule(), partial(model_margin, MODEL, 0.9)))

@@ -43,6 +43,16 @@ def test_the_advice_follows_the_held_out_errors(
     assert next_command(changed, "my model", live=False).split()[1] == command
 
 
+@pytest.mark.parametrize(
+    ("low", "high", "remedies"), [(0, 1, ""), (0.6, 1, "Stop other"), (0, 0.3, "Give it more")]
+)
+def test_a_live_collection_says_which_loads_it_missed(result, low, high, remedies):
+    trace = result.trace.assign(cpu_usage=np.linspace(low, high, len(result.trace)))
+    live = replace(result, trace=trace, model=replace(result.model, features=("cpu_usage",)))
+    said = " ".join(verdict(live, live=True))
+    assert " ".join(r for r in ("Stop other", "Give it more") if r in said) == remedies
+
+
 def test_what_the_loop_believed_is_kept_apart_from_what_held(result):
     table = result.workloads.assign(met=True, target=0.0234, error=[0.01, 0.0731, 0.01])
 

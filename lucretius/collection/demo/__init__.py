@@ -24,8 +24,12 @@ def demo_trace(
     gc_name: str,
     jdk_version: int | None,
     seed: int,
+    with_load: bool = False,
 ) -> pd.DataFrame:
-    """The recording under that GC and JDK, with the watts that its load gives on the profile."""
+    """The recording under that GC and JDK, with the watts that its load gives on the profile.
+
+    The load gives those watts away, so it is a feature, `cpu_usage`, only on request.
+    """
     jdk = jdk_version or JDKS[0]
     require(
         gc_name in GCS and jdk in JDKS,
@@ -40,6 +44,7 @@ def demo_trace(
     trace = pd.read_parquet(recording(gc_name, jdk))
     trace = trace.astype(dict.fromkeys(trace.select_dtypes("float32"), float))
     machine, rng = Profile.of(profile), random.Random(f"{machine_name} {gc_name} {jdk} {seed}")
-    trace.insert(4, "power", [machine.watts(load, rng) for load in trace.pop("load")])
+    trace.insert(4, "power", [machine.watts(load, rng) for load in trace["load"]])
+    trace = trace.rename(columns={"load": "cpu_usage"}) if with_load else trace.drop(columns="load")
     watts = (SIMULATED, Simulated.name, Simulated.scope)
     return Provenance(*watts, machine_name, gc_name, str(jdk)).stamp(trace)

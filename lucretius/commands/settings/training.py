@@ -147,11 +147,6 @@ class RunSettings(Collection):
             described or not self.hardware.given(),
             "The settings under hardware describe a teacher. Add source=hardware.",
         )
-        require(
-            not described or self.live or self.hardware.cpu or self.machine.name == "local",
-            "source=hardware would describe this machine, and the recording may be another's. "
-            "Give its hardware.cpu=, or machine=local if it was recorded here.",
-        )
 
     @property
     def live(self) -> bool:
