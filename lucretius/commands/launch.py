@@ -46,15 +46,15 @@ def launch(name: str, words: list[str]) -> int:
         for override in parsed(call.line)
         if override.is_discrete_sweep()
     }
-    if isinstance(call.settings, RunSettings) and not any("student." in key for key in varied):
-        call.settings.student_family()  # a wrong setting is refused before MLflow is imported
-    if call.line.sweep:
-        sweep = import_module("lucretius.commands.sweep")
-        return int(sweep.main(call.settings, varied, lambda job: through_hydra(job, ["-m"])))
-    module = call.name + "_" * iskeyword(call.name)
-    database = database_file()
+    new = bool((database := database_file()) and not database.exists())
     # Building a store takes as long as the imports that come before its first use.
-    with Forked(_create_store, call.name == "run" and bool(database and not database.exists())):
+    with Forked(_create_store, call.name == "run" and new and "mlflow" not in sys.modules):
+        if isinstance(call.settings, RunSettings) and not any("student." in key for key in varied):
+            call.settings.student_family()  # a wrong setting is refused before MLflow is imported
+        if call.line.sweep:
+            sweep = import_module("lucretius.commands.sweep")
+            return int(sweep.main(call.settings, varied, lambda job: through_hydra(job, ["-m"])))
+        module = call.name + "_" * iskeyword(call.name)
         return import_module(f"lucretius.commands.{module}").main(call.settings) or 0
 
 

@@ -29,7 +29,9 @@ class Xgb(Family):
         # One thread: on traces of this size, more are slower as soon as the cores are shared.
         params = {"max_depth": self.depth, "eta": self.learning_rate, "seed": self.seed}
         rows = xgboost.QuantileDMatrix(np.asarray(X, float), y, nthread=1)
-        self.booster_ = xgboost.train(params | {"nthread": 1}, rows, self.trees)
+        self.booster_ = xgboost.Booster(params | {"nthread": 1}, [rows])
+        for number in range(self.trees):  # `xgboost.train` ends with a copy, a tenth of its time
+            self.booster_.update(rows, number)
         return self
 
     def predict(self, X: pd.DataFrame) -> Array:
