@@ -7,9 +7,9 @@ public class Split {
         return x;
     }
 
-    static void heavy() { sink = steps(sink, 70_000); }
+    static void heavy() { sink = steps(sink, 700_000); }
 
-    static void light() { sink = steps(sink, 30_000); }
+    static void light() { sink = steps(sink, 300_000); }
 
     public static void main(String[] args) {
         var clock = java.lang.management.ManagementFactory.getThreadMXBean();
