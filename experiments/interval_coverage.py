@@ -1,74 +1,110 @@
-"""How often 90% intervals hold the measured value, on cloudsuite's servers.
+"""How wrong a port is, and how often its 90% intervals hold, over cloudsuite's 20 pairs of servers.
 
-Each server is ported from the one before it. Three workloads are kept unseen, and of the others
-the port gets a few iterations. It is judged on other iterations. Figures are percentages, averaged
-over workloads and then ports. The error is per row. Widths are medians, as a share of the estimate.
+Each split tests on other rows: `later` on the second half of each workload, `unseen` on a third of
+the workloads, which the teacher lacks too, and `blocks` on a random half of the iterations.
+Figures are percentages, averaged over workloads and then ports. Widths are shares of the estimate.
 """
 
 import argparse
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
 
 import lucretius
+from lucretius.models import families
+from lucretius.models.fitting import fit
 from lucretius.traces.datasets import cloudsuite
-from lucretius.traces.table import ITERATION, training_rows
+from lucretius.traces.replay import Recording
+from lucretius.training.budgets import Budget
 
-BUDGETS = (2, 4, 16)  # iterations of each known workload, or half of those that it has
-UNSEEN, JUDGED = 3, 8  # workloads, and iterations of each
+SPLITS = ("later", "unseen", "blocks")
+BUDGETS = (Budget(3, 2), Budget(None, 1), Budget(None, 4), Budget(None, 16))
+JUDGED = 12  # iterations of each workload whose energy is tested
 
 
-def holds(model: lucretius.PowerModel, run: pd.DataFrame) -> tuple[bool, float]:
+@cache
+def recording(machine: str) -> Recording:
+    return Recording.of(cloudsuite.load(machine), warmup=0)
+
+
+@cache
+def teachers(machine: str, hidden: tuple[str, ...], student: str) -> list[lucretius.PowerModel]:
+    """The paper's, and the student's."""
+    rows = recording(machine).rows
+    rows = rows[~rows["workload"].isin(hidden)]
+    return [fit(None, rows, families.make("xgb")), lucretius.train(rows, student)]
+
+
+def divided(
+    whole: Recording, split: str, hidden: tuple[str, ...], seed: int
+) -> tuple[Recording, Recording]:
+    """What a port may draw on, and what it is tested on."""
+    if split == "blocks":
+        return whole.split(0.5, seed)
+    rows = whole.rows
+    later = rows["iteration"] > rows.groupby("workload")["iteration"].transform("median")
+    tested = later if split == "later" else rows["workload"].isin(hidden)
+    return replace(whole, rows=rows[~tested]), replace(whole, rows=rows[tested])
+
+
+def energy_holds(model: lucretius.PowerModel, run: pd.DataFrame) -> tuple[bool, float]:
     """Whether the run's energy is within its interval, and that interval's relative width."""
     low, high = model.energy_interval(run)
     return bool(low <= run["power"] @ run["duration"] <= high), 2 * (high - low) / (high + low)
 
 
-def judge(model: lucretius.PowerModel, rows: pd.DataFrame) -> dict[str, float]:
+def judge(
+    paper: lucretius.PowerModel, model: lucretius.PowerModel, rows: pd.DataFrame, seed: int
+) -> dict[str, float]:
     watts, low, high, unfamiliar = model.estimate(rows)
-    covered, widths = np.transpose([holds(model, run) for _, run in rows.groupby("iteration")])
+    chosen = np.random.default_rng(seed).permutation(rows["iteration"].unique())[:JUDGED]
+    covered, widths = np.transpose(
+        [energy_holds(model, rows[rows["iteration"] == number]) for number in chosen]
+    )
     return {
+        "paper": np.mean(np.abs(paper.predict(rows) / rows["power"] - 1)),
         "error": np.mean(np.abs(watts / rows["power"] - 1)),
         "rows covered": rows["power"].between(low, high).mean(),
-        "row width": np.median((high - low) / watts),
+        "row width": np.mean((high - low) / watts),
         "iterations covered": covered.mean(),
-        "energy width": np.median(widths),
-        "runs covered": holds(model, rows)[0],
+        "energy width": widths.mean(),
+        "runs covered": energy_holds(model, rows)[0],
         "unfamiliar": unfamiliar.mean(),
     }
 
 
-def ports(
-    teacher: lucretius.PowerModel, rows: pd.DataFrame, student: str, seed: int
-) -> Iterator[dict[str, object]]:
-    rng = np.random.default_rng(seed)
-    unseen = rng.permutation(sorted(set(rows["workload"])))[:UNSEEN]
-    draw = pd.Series(rng.random(len(rows))[rows.groupby(ITERATION).ngroup()], rows.index)
-    turn = draw.groupby(rows["workload"]).rank(method="dense")
-    half = turn.groupby(rows["workload"]).transform("max") // 2
-    judged = rows[(turn > half) & (turn <= half + JUDGED)]
+def ports(source: str, machine: str, split: str, student: str, seed: int) -> Iterator[pd.DataFrame]:
+    """A line for each budget."""
+    shared = set.intersection(*(set(recording(m).rows["workload"]) for m in cloudsuite.MACHINES))
+    thirds = np.array_split(np.random.default_rng(0).permutation(sorted(shared)), 3)
+    hidden = tuple(thirds[seed % 3]) if split == "unseen" else ()
+    papers, own = teachers(source, hidden, student)
+    pool, tested = divided(recording(machine), split, hidden, seed)
     for budget in BUDGETS:
-        given = rows[(turn <= half.clip(upper=budget)) & ~rows["workload"].isin(unseen)]
-        model = lucretius.transfer(teacher, given, student, seed)
-        for workload, held_out in judged.groupby("workload"):
-            kind = "unseen" if workload in unseen else "known"
-            yield {"workloads": kind, "iterations": budget, **judge(model, held_out)}
+        given = budget.draw(pool, seed).rows
+        paper = fit(papers, given, families.make("xgb"))
+        model = lucretius.transfer(own, given, student)
+        figures = [judge(paper, model, rows, seed) for _, rows in tested.rows.groupby("workload")]
+        yield pd.DataFrame([pd.DataFrame(figures).mean()], index=[f"{split} {budget}"])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--student", default="auto")
-    parser.add_argument("--seeds", type=int, default=2)
+    parser.add_argument("--seeds", type=int, default=1, help="draws for each pair")
+    parser.add_argument("--splits", nargs="+", choices=SPLITS, default=SPLITS)
     args = parser.parse_args()
-    traces = [training_rows(cloudsuite.load(machine)) for machine in cloudsuite.MACHINES]
-    results: list[dict[str, object]] = []
-    for number, rows in enumerate(traces):
-        print(f"Porting to {cloudsuite.MACHINES[number]}", flush=True)
-        teacher = lucretius.train(traces[number - 1], args.student)
-        for seed in range(args.seeds):
-            results += ports(teacher, rows, args.student, number * args.seeds + seed)
-    table = 100 * pd.DataFrame(results).groupby(["workloads", "iterations"]).mean()
+    pairs = list(permutations(cloudsuite.MACHINES, 2)) * args.seeds
+    results: list[pd.DataFrame] = []
+    for seed, (source, machine) in enumerate(pairs):
+        print(f"Port {seed + 1} of {len(pairs)}: {source} to {machine}", flush=True)
+        for split in args.splits:
+            results += ports(source, machine, split, args.student, seed)
+    table = 100 * pd.concat(results).groupby(level=0, sort=False).mean()
     print(table.round(1).to_string(), cloudsuite.CREDIT, sep="\n")
 
 
