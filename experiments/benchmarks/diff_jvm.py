@@ -16,10 +16,10 @@ from pathlib import Path
 import numpy as np
 
 import lucretius
-from lucretius.comparing.comparison import MORE, Rule
-from lucretius.comparing.repeating import Outcome, Schedule, compare
+from lucretius.comparing.comparison import MORE, Thresholds
+from lucretius.comparing.repeating import DiffResult, Schedule, compare
 from lucretius.comparing.running import Runner
-from lucretius.serving.command import Command
+from lucretius.serving.command import MeasuredCommand
 from lucretius.serving.estimates import Estimator
 from lucretius.serving.sensing import Setup
 from lucretius.traces.provenance import Provenance
@@ -29,7 +29,7 @@ LIMIT = 0.05
 
 def runner_of(folder: str, setup: Setup, a: int, b: int) -> Runner:
     commands = {
-        name: Command(["java", "-cp", folder, "Work", str(steps)], os.environ, quiet=True)
+        name: MeasuredCommand(["java", "-cp", folder, "Work", str(steps)], os.environ, quiet=True)
         for name, steps in {"a": a, "b": b}.items()
     }
     return Runner(commands, setup)
@@ -41,7 +41,7 @@ def a_tenth_more(folder: str, setup: Setup, steps: int) -> int:
     return round(steps * (1 + 0.1 / float(doubled - 1)))
 
 
-def show(title: str, outcomes: list[Outcome], truth: float | None) -> None:
+def show(title: str, outcomes: list[DiffResult], truth: float | None) -> None:
     ratios = [np.expm1(outcome.comparison.log_ratios("joules", "a", "b")) for outcome in outcomes]
     pooled = np.concatenate(ratios)
     truth = float(np.median(pooled)) if truth is None else truth
@@ -67,13 +67,13 @@ def main() -> None:
     given = parser.parse_args()
     end = time.monotonic() + given.seconds
     setup = Setup(Estimator(lucretius.from_hardware()), None, Provenance())
-    outcomes: dict[int, list[Outcome]] = {}
+    outcomes: dict[int, list[DiffResult]] = {}
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run(["javac", "-d", folder, Path(__file__).with_name("Work.java")], check=True)
         longer = a_tenth_more(folder, setup, given.steps)
         for seed in count():
             steps = (given.steps, longer)[seed % 2]
-            runner, rule = runner_of(folder, setup, given.steps, steps), Rule(LIMIT, LIMIT)
+            runner, rule = runner_of(folder, setup, given.steps, steps), Thresholds(LIMIT, LIMIT)
             outcome = compare(["a", "b"], runner.run, rule, Schedule(seed=seed), runner.margin)
             outcomes.setdefault(seed % 2, []).append(outcome)
             _, low, high = outcome.comparison.worst.energy

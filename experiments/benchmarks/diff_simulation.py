@@ -12,9 +12,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import t as student
 
-from lucretius.comparing.comparison import Rule
+from lucretius.comparing.comparison import Thresholds
 from lucretius.comparing.repeating import Schedule, compare
-from lucretius.comparing.runs import Run
+from lucretius.comparing.runs import MeasuredRun
 
 
 @dataclass(frozen=True)
@@ -38,28 +38,32 @@ class Tally:
     rounds: float  # the median
 
 
-def machine(noise: Noise, change: float, seed: int) -> Callable[[str], Run]:
+def machine(noise: Noise, change: float, seed: int) -> Callable[[str], MeasuredRun]:
     rng = np.random.default_rng(seed)
     drift, count = rng.normal(0, noise.drift), 0
 
-    def run(name: str) -> Run:
+    def run(name: str) -> MeasuredRun:
         nonlocal drift, count
         drift = MEMORY * drift + rng.normal(0, noise.drift * math.sqrt(1 - MEMORY**2))
         count += 1
         level = drift + noise.trend * count + noise.scatter * rng.standard_t(3) / math.sqrt(3)
         burst = rng.uniform(1.2, 3) if rng.random() < noise.bursts else 1
         seconds = math.exp(level) * burst * (1 + change * (name == "b"))
-        return Run(10 * seconds, seconds, seconds)
+        return MeasuredRun(10 * seconds, seconds, seconds)
 
     return run
 
 
-def by_diff(run: Callable[[str], Run], rule: Rule, seed: int) -> tuple[float, float, int]:
+def by_diff(
+    run: Callable[[str], MeasuredRun], rule: Thresholds, seed: int
+) -> tuple[float, float, int]:
     comparison = compare(["a", "b"], run, rule, Schedule(seed=seed)).comparison
     return comparison.worst.energy.low, comparison.worst.energy.high, comparison.rounds
 
 
-def by_t_test(run: Callable[[str], Run], rule: Rule, seed: int) -> tuple[float, float, int]:
+def by_t_test(
+    run: Callable[[str], MeasuredRun], rule: Thresholds, seed: int
+) -> tuple[float, float, int]:
     ratios: list[float] = []
     while True:
         ratios.append(-math.log(run("a").joules / run("b").joules))
@@ -77,9 +81,11 @@ def tally(
     change: float,
     fail_above: float,
     trials: int,
-    method: Callable[[Callable[[str], Run], Rule, int], tuple[float, float, int]] = by_diff,
+    method: Callable[
+        [Callable[[str], MeasuredRun], Thresholds, int], tuple[float, float, int]
+    ] = by_diff,
 ) -> Tally:
-    rule = Rule(fail_above, fail_above)
+    rule = Thresholds(fail_above, fail_above)
     results = [method(machine(noise, change, seed), rule, seed) for seed in range(trials)]
     low, high, rounds = np.array(results).T
     covered = (low <= change) & (change <= high)

@@ -10,7 +10,7 @@ from lucretius.cluster.fleet import Fleet, Outcome
 from lucretius.cluster.forecast import FEWEST_ERRORS
 from lucretius.cluster.horizon import Planner
 from lucretius.cluster.outlook import Outlook, forecast_outlooks, true_outlooks
-from lucretius.cluster.rule import Rule, follow, tune
+from lucretius.cluster.rule import ThresholdRule, follow, tune
 from lucretius.cluster.split import split
 from lucretius.cluster.state import State
 from lucretius.models.family import Array
@@ -51,7 +51,7 @@ class Backtest:
 
     windows: pd.DataFrame  # demand, forecast and headroom, by the time at which each ends
     records: dict[str, PolicyResult]  # plan, all_on, tuned_before, threshold and foresight
-    rules: dict[str, Rule]
+    rules: dict[str, ThresholdRule]
 
     def energy_saved(self, policy: str, fleet: Fleet) -> float:
         all_on = self.records["all_on"].watt_hours(fleet)

@@ -26,7 +26,7 @@ def at_load(curves: Array, loads: Array) -> Array:
     return np.asarray(below + (place - knot) * (curves[rows, knot + 1] - below))
 
 
-class Curve(NamedTuple):
+class NodeCurve(NamedTuple):
     """Of one node, or with a row per node."""
 
     watts: Array
@@ -48,7 +48,7 @@ class Curve(NamedTuple):
         return [self.low + width * share for part in parts for share in (part, 1 - part)]
 
 
-def power_curve(model: PowerModel, trace: pd.DataFrame, loads: Array) -> Curve:
+def power_curve(model: PowerModel, trace: pd.DataFrame, loads: Array) -> NodeCurve:
     """The model's mean watts at each knot, over mixes of features that the node really had.
 
     The rows nearest in load are moved to the knot along each feature's own trend with load.
@@ -72,14 +72,14 @@ def power_curve(model: PowerModel, trace: pd.DataFrame, loads: Array) -> Curve:
     try:
         parts = model.estimate(nearest, LEVEL)
     except LucretiusError:  # it has no intervals, as a published model has none
-        return Curve(watts, watts * np.nan, watts * np.nan, np.zeros(len(KNOTS), bool))
+        return NodeCurve(watts, watts * np.nan, watts * np.nan, np.zeros(len(KNOTS), bool))
     middle, low, high, odd = (part.reshape(len(KNOTS), -1).mean(axis=1) for part in parts)
     return _widened(
-        Curve(watts, np.maximum(watts + low - middle, 0), watts + high - middle, odd > 0.5)
+        NodeCurve(watts, np.maximum(watts + low - middle, 0), watts + high - middle, odd > 0.5)
     )
 
 
-def _widened(curve: Curve) -> Curve:
+def _widened(curve: NodeCurve) -> NodeCurve:
     """Above the loads that a model knows, watts may level off, or keep rising as they rose."""
     known = np.flatnonzero(~curve.unfamiliar)
     if len(known) == 0:

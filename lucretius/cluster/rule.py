@@ -16,7 +16,7 @@ _DELAY_SECONDS = (0, 300, 900, 3600, 7200)
 
 
 @dataclass(frozen=True)
-class Rule:
+class ThresholdRule:
     """Run the most efficient nodes that would have kept recent load under the threshold."""
 
     threshold: float
@@ -24,7 +24,7 @@ class Rule:
 
 
 def follow(
-    fleet: Fleet, rules: Sequence[Rule], demand: pd.Series, numbers: Array
+    fleet: Fleet, rules: Sequence[ThresholdRule], demand: pd.Series, numbers: Array
 ) -> Iterator[State]:
     """The state in each of the numbered windows, with a row per rule. All nodes are on at first."""
     spans, span_of = np.unique([rule.windows for rule in rules], return_inverse=True)
@@ -42,10 +42,12 @@ def follow(
         state = state.a_window_later()
 
 
-def tune(fleet: Fleet, demand: pd.Series, numbers: Array, violations: int) -> Rule:
+def tune(fleet: Fleet, demand: pd.Series, numbers: Array, violations: int) -> ThresholdRule:
     """The rule with the least energy in those windows, at no more violations if any has that."""
     spans = {max(round(seconds / fleet.window_seconds), 1) for seconds in _DELAY_SECONDS}
-    rules = [Rule(float(threshold), span) for span in sorted(spans) for threshold in _THRESHOLDS]
+    rules = [
+        ThresholdRule(float(threshold), span) for span in sorted(spans) for threshold in _THRESHOLDS
+    ]
     energy, missed = np.zeros(len(rules)), np.zeros(len(rules))
     before = np.ones((len(rules), len(fleet.names)), bool)
     states = follow(fleet, rules, demand, numbers)

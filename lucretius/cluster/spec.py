@@ -22,7 +22,7 @@ class _Part(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-class Hardware(_Part):
+class NodeHardware(_Part):
     """The keywords of `lucretius.from_hardware`, which checks them."""
 
     cpu: str | None = None
@@ -40,7 +40,7 @@ class Hardware(_Part):
 class Node(_Part):
     name: Annotated[str, Field(pattern=r"^[^-\s\x00][^\x00-\x1f]*$")]  # never a command's option
     model: Annotated[str, Field(min_length=1)] | None = None  # a folder, or an MLflow URI
-    hardware: Hardware | None = None  # with neither, it has this machine's default model
+    hardware: NodeHardware | None = None  # with neither, it has this machine's default model
     history: Path
     capacity: Positive  # the work that it does at full load, in any unit that all nodes share
     weight: Positive = 1.0

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from lucretius.cluster.curves import MAX_LOAD, Curve, Response, power_curve
+from lucretius.cluster.curves import MAX_LOAD, NodeCurve, Response, power_curve
 from lucretius.cluster.fleet import Fleet
 from lucretius.cluster.forecast import FEWEST_ERRORS
 from lucretius.cluster.history import demand_of, load_of, some
@@ -29,7 +29,7 @@ class Cluster:
     fleet: Fleet
     demand: pd.Series  # by the time at which each window ends
     observed: Observed
-    curves: Curve
+    curves: NodeCurve
     provenance: Provenance  # of the watts that its models learned from
     models: Array  # a number for each node, the same for those that share a model
     uncalibrated: tuple[str, ...] = ()  # the nodes whose models have met no meter
@@ -75,7 +75,7 @@ def survey(spec: Spec, open_node: Callable[[Node], tuple[PowerModel, pd.DataFram
             notes.setdefault(" ".join(model.notes), []).append(node.name)
     if light := [name for name, node in rows.items() if node["load"].max() < 0.5]:
         log.warning("Power is extrapolated for nodes never seen at half load: %s.", some(light))
-    stacked = Curve(*map(np.array, zip(*curves, strict=True)))
+    stacked = NodeCurve(*map(np.array, zip(*curves, strict=True)))
     standby = [
         spec.standby_watts if n.standby_watts is None else n.standby_watts for n in spec.nodes
     ]

@@ -15,11 +15,11 @@ from lucretius.collection.sensors import Sensors
 from lucretius.collection.workloads.reaper import Reaper
 from lucretius.collection.workloads.recipes import Recipe
 from lucretius.collection.workloads.running import HotJvm, Running
-from lucretius.collection.workloads.timed import Service, Step, Timed
+from lucretius.collection.workloads.timed import LoadStep, Service, Timed
 from lucretius.traces.provenance import UNKNOWN, Provenance
 from lucretius.traces.source import Iteration, WorkloadEnded
 
-Workload = Recipe | Step | Service
+Workload = Recipe | LoadStep | Service
 log = logging.getLogger(__name__)
 
 

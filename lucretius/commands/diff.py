@@ -10,12 +10,12 @@ from lucretius.commands.settings.base import as_plain, out_folder
 from lucretius.commands.settings.comparing import DiffSettings
 from lucretius.commands.settings.variants import outline
 from lucretius.commands.terminal import note, progress_display, say, show_table
-from lucretius.comparing.comparison import Rule
-from lucretius.comparing.repeating import INTERRUPTED, Outcome, Schedule, compare
+from lucretius.comparing.comparison import Thresholds
+from lucretius.comparing.repeating import INTERRUPTED, DiffResult, Schedule, compare
 from lucretius.comparing.running import RunFailed, Runner
 from lucretius.files import write_text
 from lucretius.reports.diff import diff_report, markdown
-from lucretius.serving.command import Command
+from lucretius.serving.command import MeasuredCommand
 from lucretius.serving.sensing import Setup
 
 GATE_FAILED = 3
@@ -52,14 +52,14 @@ def main(settings: DiffSettings) -> int:
     return GATE_FAILED if outcome.comparison.worst.fails else 0
 
 
-def _compare(settings: DiffSettings, argvs: dict[str, list[str]], setup: Setup) -> Outcome:
+def _compare(settings: DiffSettings, argvs: dict[str, list[str]], setup: Setup) -> DiffResult:
     environment = psutil.Process().environ()  # as given: libraries add to os.environ
     commands = {
-        name: Command(argv, environment, settings.pids, settings.as_root, quiet=True)
+        name: MeasuredCommand(argv, environment, settings.pids, settings.as_root, quiet=True)
         for name, argv in argvs.items()
     }
     runner = Runner(commands, setup, settings.operations, settings.operations_pattern)
-    rule = Rule(settings.threshold, settings.fail_above, settings.level, settings.max_rounds)
+    rule = Thresholds(settings.threshold, settings.fail_above, settings.level, settings.max_rounds)
     schedule = Schedule(settings.warmup, settings.max_seconds, settings.seed)
     try:
         with progress_display() as progress:

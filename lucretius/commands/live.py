@@ -20,7 +20,7 @@ from lucretius.collection.workloads.jdk import Jdk, find_jdk, installed
 from lucretius.collection.workloads.reaper import Reaper
 from lucretius.collection.workloads.recipes import BUNDLED, Java, Recipe, command, launcher_of
 from lucretius.collection.workloads.steady import STEPS
-from lucretius.collection.workloads.timed import Service, Step
+from lucretius.collection.workloads.timed import LoadStep, Service
 from lucretius.commands.journals import JOURNALS, journal_folder, recovery
 from lucretius.commands.settings.collection import Collection, Features
 from lucretius.commands.settings.metering import Metering
@@ -101,7 +101,7 @@ def open_instruments(
     sensors = partial(open_sensors, features.kinds, features.events, features.backend)
     sensors().close()  # a lack of privilege is told before anything starts
     metering = settings.meter
-    steps = any(isinstance(work, Step) for work in timed)
+    steps = any(isinstance(work, LoadStep) for work in timed)
     if metering.kind == "simulated" and not steps and features.kinds != ["os"]:
         # JVM features explain only the work that is followed, so only that work draws power.
         busy = partial(simulated.family_cpu_seconds, settings.pid)
@@ -181,7 +181,7 @@ def _steps(settings: Collection, features: Features) -> dict[str, Workload]:
         return {}
     if loads is None:
         loads = list(STEPS) if sorted(settings.workloads.bundled) == BUNDLED else []
-    return {f"load-{100 * load:g}": Step(load, _iteration_seconds(settings)) for load in loads}
+    return {f"load-{100 * load:g}": LoadStep(load, _iteration_seconds(settings)) for load in loads}
 
 
 def _recipes(settings: Collection, jdk: Jdk | None, scratch: Path) -> dict[str, Recipe]:

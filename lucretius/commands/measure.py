@@ -15,12 +15,12 @@ from lucretius.commands.terminal import note
 from lucretius.errors import LucretiusError, require
 from lucretius.files import write_text
 from lucretius.serving import operations
-from lucretius.serving.command import CannotRun, Command, Finished, run_command
+from lucretius.serving.command import CannotRun, Finished, MeasuredCommand, run_command
 from lucretius.serving.estimates import Energy
 from lucretius.serving.ladder import aligned, standing_facts
 from lucretius.serving.measuring import other_work
 from lucretius.serving.plain import as_json
-from lucretius.serving.profiling.profile import Profile, run_profiled
+from lucretius.serving.profiling.profile import EnergyProfile, run_profiled
 from lucretius.serving.sensing import Setup
 from lucretius.serving.summary import per_operation, summary
 from lucretius.traces.writing import write_recording
@@ -30,7 +30,9 @@ def main(settings: MeasureSettings) -> int:
     require(settings.command, "There is nothing to measure. Add the command: -- java -jar app.jar")
     environment = psutil.Process().environ()  # as given: libraries add to os.environ
     counted = bool(settings.operations_pattern)
-    command = Command(settings.command, environment, settings.pids, settings.as_root, counted)
+    command = MeasuredCommand(
+        settings.command, environment, settings.pids, settings.as_root, counted
+    )
     given = settings.out and settings.out.parent
     folder = out_folder(given, "measure") if settings.profile else None
     if settings.profile:  # now, so that a light install fails before the command has run
@@ -77,7 +79,7 @@ def main(settings: MeasureSettings) -> int:
 
 def _write_profile(
     folder: Path,
-    profile: Profile,
+    profile: EnergyProfile,
     setup: Setup,
     lines: dict[str, str],
     result: dict[str, Any],

@@ -14,7 +14,7 @@ from lucretius.cluster.backtest import backtest
 from lucretius.cluster.example import write_example
 from lucretius.cluster.optimiser import Solver
 from lucretius.cluster.planning import next_plan
-from lucretius.cluster.spec import Hardware, Node, Spec, read_spec
+from lucretius.cluster.spec import Node, NodeHardware, Spec, read_spec
 from lucretius.cluster.survey import Cluster, survey
 from lucretius.commands.reading import read
 from lucretius.commands.settings.base import as_plain, out_folder
@@ -74,7 +74,7 @@ def open_cluster(spec: Spec, folder: Path, reading: ReadOptions) -> Cluster:
     """Paths in the cluster's file start from its folder."""
 
     @cache
-    def model_of(name: str | None, hardware: Hardware | None) -> PowerModel:
+    def model_of(name: str | None, hardware: NodeHardware | None) -> PowerModel:
         if name:
             logged = name.startswith(MLFLOW_SCHEMES)
             return load(name if logged else folder / Path(name).expanduser())

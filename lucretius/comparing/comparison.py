@@ -8,16 +8,18 @@ from itertools import combinations
 
 import numpy as np
 
-from lucretius.comparing.runs import Run
+from lucretius.comparing.runs import MeasuredRun
 from lucretius.comparing.statistics import Interval, Looks, plan_looks
 from lucretius.models.inputs import Array
 
 MORE, LESS, SAME, UNDECIDED = "more", "less", "same", "undecided"
-Margin = Callable[[Sequence[Run], Sequence[Run]], float]  # a model's error in log(b / a)
+Margin = Callable[
+    [Sequence[MeasuredRun], Sequence[MeasuredRun]], float
+]  # a model's error in log(b / a)
 
 
 @dataclass(frozen=True)
-class Rule:
+class Thresholds:
     same_within: float = 0.05
     fail_above: float | None = None
     level: float = 0.9
@@ -36,7 +38,7 @@ class Change:
     b: str
     noise: Interval  # from the runs alone
     margin: float  # the model's
-    rule: Rule
+    rule: Thresholds
     gated: bool  # fail_above applies, since a is the first variant
 
     @property
@@ -75,9 +77,11 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Comparison:
-    runs: Mapping[str, Sequence[Run]]  # by variant and round. The first variant is the baseline.
-    rule: Rule
+class VariantComparison:
+    runs: Mapping[
+        str, Sequence[MeasuredRun]
+    ]  # by variant and round. The first variant is the baseline.
+    rule: Thresholds
     margin: Margin | None = None  # a meter has none
 
     @property

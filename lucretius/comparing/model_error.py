@@ -10,7 +10,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from lucretius.comparing.runs import Run
+from lucretius.comparing.runs import MeasuredRun
 from lucretius.hardware.curve import ROOTS
 from lucretius.models.curve import LoadCurve
 from lucretius.models.inputs import Array
@@ -22,7 +22,9 @@ REACH, DEVIATION = 0.2, 0.15
 _ALIKE = np.exp(-(((ROOTS[:, None] - ROOTS) / REACH) ** 2) / 2)
 
 
-def model_margin(model: PowerModel, level: float, a: Sequence[Run], b: Sequence[Run]) -> float:
+def model_margin(
+    model: PowerModel, level: float, a: Sequence[MeasuredRun], b: Sequence[MeasuredRun]
+) -> float:
     """Half the width of an interval for the model's error in log(b / a)."""
     z, moved = NormalDist().inv_cdf((1 + level) / 2), _loads(b) - _loads(a)
     if isinstance(model.student, LoadCurve):
@@ -38,10 +40,10 @@ def model_margin(model: PowerModel, level: float, a: Sequence[Run], b: Sequence[
     return max(unshared * apart, min(unshared, abs(float(hotter))))
 
 
-def _loads(runs: Sequence[Run]) -> Array:
+def _loads(runs: Sequence[MeasuredRun]) -> Array:
     return np.asarray(np.mean([run.loads for run in runs if run.loads is not None], axis=0))
 
 
-def _half_width(runs: Sequence[Run]) -> float | None:
+def _half_width(runs: Sequence[MeasuredRun]) -> float | None:
     widths = [(run.joules_high - run.joules_low) / run.joules / 2 for run in runs]
     return None if np.isnan(widths).any() else float(np.median(widths))

@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from lucretius.comparing.comparison import Comparison, Margin, Rule
-from lucretius.comparing.runs import Run
+from lucretius.comparing.comparison import Margin, Thresholds, VariantComparison
+from lucretius.comparing.runs import MeasuredRun
 from lucretius.errors import require
 
 USUAL_SECONDS = 300
@@ -23,8 +23,8 @@ class Schedule:
 
 
 @dataclass(frozen=True)
-class Outcome:
-    comparison: Comparison
+class DiffResult:
+    comparison: VariantComparison
     stopped_by: str
     seconds: float  # with the warm-up
 
@@ -40,13 +40,13 @@ def orders(names: Sequence[str], seed: int) -> Iterator[list[str]]:
 
 def compare(
     names: Sequence[str],
-    run: Callable[[str], Run],
-    rule: Rule,
+    run: Callable[[str], MeasuredRun],
+    rule: Thresholds,
     schedule: Schedule,
     margin: Margin | None = None,
     progress: Callable[[str, str], None] = lambda stage, detail: None,
     clock: Callable[[], float] = time.monotonic,
-) -> Outcome:
+) -> DiffResult:
     """After Ctrl-C, the rounds that were whole still count."""
     first = rule.looks(len(names)).first
     require(
@@ -60,20 +60,22 @@ def compare(
         for name in names:
             run(name)
 
-    so_far, stopped_by = Comparison(dict.fromkeys(names, ()), rule, margin), None
+    so_far, stopped_by = VariantComparison(dict.fromkeys(names, ()), rule, margin), None
     try:
         while not stopped_by:
             progress("Comparing", _standing(so_far))
             latest = {name: run(name) for name in next(upcoming)}
-            so_far = Comparison({n: [*so_far.runs[n], latest[n]] for n in names}, rule, margin)
+            so_far = VariantComparison(
+                {n: [*so_far.runs[n], latest[n]] for n in names}, rule, margin
+            )
             stopped_by = _reason_to_stop(so_far, clock() - began, schedule)
     except KeyboardInterrupt:
         if not so_far.rounds:
             raise
-    return Outcome(so_far, stopped_by or INTERRUPTED, clock() - began)
+    return DiffResult(so_far, stopped_by or INTERRUPTED, clock() - began)
 
 
-def _reason_to_stop(so_far: Comparison, seconds: float, schedule: Schedule) -> str | None:
+def _reason_to_stop(so_far: VariantComparison, seconds: float, schedule: Schedule) -> str | None:
     has_interval = so_far.rounds >= so_far.looks.first
     if has_interval and so_far.settled:
         return CLEAR if all(change.clear for change in so_far.changes) else MODEL
@@ -84,7 +86,7 @@ def _reason_to_stop(so_far: Comparison, seconds: float, schedule: Schedule) -> s
     return SECONDS if seconds >= schedule.max_seconds else None
 
 
-def _standing(so_far: Comparison) -> str:
+def _standing(so_far: VariantComparison) -> str:
     line = f"round {so_far.rounds + 1} of {so_far.looks.first} to {so_far.rule.max_rounds}"
     if so_far.rounds < so_far.looks.first:
         return line

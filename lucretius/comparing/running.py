@@ -12,12 +12,12 @@ import pandas as pd
 
 from lucretius.comparing.comparison import Margin
 from lucretius.comparing.model_error import model_margin
-from lucretius.comparing.runs import Run
+from lucretius.comparing.runs import MeasuredRun
 from lucretius.errors import LucretiusError
 from lucretius.hardware.curve import weights
 from lucretius.models.curve import LOAD, LoadCurve
 from lucretius.models.inputs import Array
-from lucretius.serving.command import Command, Finished, run_command
+from lucretius.serving.command import Finished, MeasuredCommand, run_command
 from lucretius.serving.operations import count_in
 from lucretius.serving.sensing import Setup, cpus_of
 
@@ -34,7 +34,7 @@ class RunFailed(LucretiusError):
 
 @dataclass(frozen=True)
 class Runner:
-    commands: Mapping[str, Command]
+    commands: Mapping[str, MeasuredCommand]
     setup: Setup
     operations: float | None = None
     operations_pattern: str | None = None
@@ -44,7 +44,7 @@ class Runner:
         estimator = self.setup.estimator
         return None if self.setup.meter else partial(model_margin, estimator.model, estimator.level)
 
-    def run(self, name: str) -> Run:
+    def run(self, name: str) -> MeasuredRun:
         for _ in range(ATTEMPTS):
             finished = self._finish(name)
             run = energy_of(finished, self.setup)
@@ -84,13 +84,13 @@ def leaves_out_other_work(setup: Setup) -> bool:
     return not setup.meter and isinstance(setup.estimator.model.student, LoadCurve)
 
 
-def energy_of(finished: Finished, setup: Setup) -> Run:
+def energy_of(finished: Finished, setup: Setup) -> MeasuredRun:
     """Rows outlast a command, by up to 30 ms, so their watts count for the command's own time."""
     energy, rows = finished.window.energy(), finished.window.trace()
     times = finished.seconds, energy.cpu_seconds, energy.other_cpu_seconds
     part = finished.seconds / energy.seconds
     if setup.meter:
-        return Run(part * energy.meter_total_joules, *times)
+        return MeasuredRun(part * energy.meter_total_joules, *times)
 
     estimator, rows = setup.estimator, rows.assign(duration=part * rows["duration"])
     load = own_load(rows, energy.cpu_seconds / cpus_of(estimator.model))
@@ -100,7 +100,7 @@ def energy_of(finished: Finished, setup: Setup) -> Run:
     energy = estimator.energy(rows, estimates)
     shares = estimates["watts"] * rows["duration"].to_numpy(float) / (energy.joules or 1)
     bounds = {"joules_low": energy.joules_low, "joules_high": energy.joules_high}
-    return Run(energy.joules, *times, **bounds, loads=shares @ weights(load))
+    return MeasuredRun(energy.joules, *times, **bounds, loads=shares @ weights(load))
 
 
 def own_load(rows: pd.DataFrame, busy: float) -> Array:

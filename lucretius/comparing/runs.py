@@ -10,7 +10,7 @@ OTHER_SHARE, OTHER_CPUS, OTHER_SECONDS = 0.2, 0.1, 0.05
 
 
 @dataclass(frozen=True)
-class Run:
+class MeasuredRun:
     joules: float
     seconds: float
     cpu_seconds: float

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from lucretius.comparing.comparison import Comparison
-from lucretius.comparing.repeating import Outcome
+from lucretius.comparing.comparison import VariantComparison
+from lucretius.comparing.repeating import DiffResult
 from lucretius.comparing.statistics import Interval
 from lucretius.footprint import Tariff, figure
 from lucretius.reports import diff_verdict
@@ -25,7 +25,7 @@ OF_A_RUN = ("joules", "joules_low", "joules_high", "seconds", "cpu_seconds", "wa
 
 
 def diff_report(
-    outcome: Outcome, setup: Setup, commands: Mapping[str, str], tariff: Tariff
+    outcome: DiffResult, setup: Setup, commands: Mapping[str, str], tariff: Tariff
 ) -> Report:
     """`commands` is what may be shown of each variant's."""
     comparison, model = outcome.comparison, setup.estimator.model
@@ -74,7 +74,7 @@ def _literal(text: str) -> str:
 
 
 def _variants(
-    comparison: Comparison, commands: Mapping[str, str], tariff: Tariff
+    comparison: VariantComparison, commands: Mapping[str, str], tariff: Tariff
 ) -> dict[str, dict[str, Any]]:
     """The figures of each variant's median run, with the least energy first."""
     variants = {}
@@ -90,7 +90,7 @@ def _variants(
     return variants
 
 
-def _changes(comparison: Comparison, name: str) -> dict[str, Any]:
+def _changes(comparison: VariantComparison, name: str) -> dict[str, Any]:
     change = comparison.change(comparison.baseline, name)
     changes = {**_keyed("change", change.energy), "verdict": change.verdict}
     for quantity, key in BESIDE.items():
@@ -102,7 +102,9 @@ def _keyed(key: str, interval: Interval) -> dict[str, Any]:
     return dict(zip((key, f"{key}_low", f"{key}_high"), interval, strict=True))
 
 
-def _metrics(outcome: Outcome, setup: Setup, variants: dict[str, dict[str, Any]]) -> dict[str, Any]:
+def _metrics(
+    outcome: DiffResult, setup: Setup, variants: dict[str, dict[str, Any]]
+) -> dict[str, Any]:
     comparison, model = outcome.comparison, setup.estimator.model
     source, worst = setup.here if setup.meter else model.provenance, comparison.worst
     gate = None if comparison.rule.fail_above is None else "failed" if worst.fails else "passed"
@@ -129,7 +131,7 @@ def _metrics(outcome: Outcome, setup: Setup, variants: dict[str, dict[str, Any]]
 
 
 def _overview(
-    comparison: Comparison, variants: dict[str, dict[str, Any]], tariff: Tariff
+    comparison: VariantComparison, variants: dict[str, dict[str, Any]], tariff: Tariff
 ) -> Section:
     ranked, rows = len(variants) > 2, []
     for name in variants if ranked else comparison.runs:
@@ -161,7 +163,7 @@ def _overview(
     return Section("variants", "The variants", text, table=pd.DataFrame(rows))
 
 
-def _pairs(comparison: Comparison) -> Section:
+def _pairs(comparison: VariantComparison) -> Section:
     table = pd.DataFrame(
         {"variant": c.b, "against": c.a, **_keyed("change", c.energy), "verdict": c.verdict}
         for c in comparison.changes
@@ -172,7 +174,7 @@ def _pairs(comparison: Comparison) -> Section:
     )
 
 
-def _runs(comparison: Comparison) -> pd.DataFrame:
+def _runs(comparison: VariantComparison) -> pd.DataFrame:
     keys = ["joules", *BESIDE, "other_cpu_seconds", *["operations"] * counted(comparison)]
     return pd.DataFrame(
         {"round": at + 1, "variant": name, **{key: getattr(runs[at], key) for key in keys}}
@@ -181,7 +183,7 @@ def _runs(comparison: Comparison) -> pd.DataFrame:
     )
 
 
-def _picture(comparison: Comparison, label: str) -> Figure:
+def _picture(comparison: VariantComparison, label: str) -> Figure:
     picture, (changes, runs) = new_figure(label, columns=2, height=3 + 0.15 * len(comparison.runs))
     baseline, rule = comparison.baseline, comparison.rule
     names = [name for name in comparison.ranks() if name != baseline]

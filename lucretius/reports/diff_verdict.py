@@ -5,8 +5,8 @@ from itertools import groupby
 
 import numpy as np
 
-from lucretius.comparing.comparison import LESS, MORE, SAME, UNDECIDED, Change, Comparison
-from lucretius.comparing.repeating import CLEAR, INTERRUPTED, MODEL, ROUNDS, SECONDS, Outcome
+from lucretius.comparing.comparison import LESS, MORE, SAME, UNDECIDED, Change, VariantComparison
+from lucretius.comparing.repeating import CLEAR, INTERRUPTED, MODEL, ROUNDS, SECONDS, DiffResult
 from lucretius.comparing.running import leaves_out_other_work
 from lucretius.comparing.statistics import Interval
 from lucretius.footprint import figure
@@ -23,7 +23,7 @@ _STOPS = {
 }
 
 
-def verdict(outcome: Outcome, setup: Setup) -> list[str]:
+def verdict(outcome: DiffResult, setup: Setup) -> list[str]:
     comparison = outcome.comparison
     if len(comparison.runs) == 2:
         lines = [_answer(comparison, comparison.worst, setup), _beside(comparison)]
@@ -42,15 +42,15 @@ def span(change: Interval) -> str:
     return f"{signed(change.low)} to {signed(change.high)}" if math.isfinite(change.low) else "–"
 
 
-def counted(comparison: Comparison) -> bool:
+def counted(comparison: VariantComparison) -> bool:
     return not math.isnan(comparison.runs[comparison.baseline][0].operations)
 
 
-def held_back_by_the_model(comparison: Comparison) -> list[Change]:
+def held_back_by_the_model(comparison: VariantComparison) -> list[Change]:
     return [c for c in _open(comparison) if c.margin > c.noise.half_width]
 
 
-def doubts(comparison: Comparison, setup: Setup) -> list[str]:
+def doubts(comparison: VariantComparison, setup: Setup) -> list[str]:
     runs, lines = [run for each in comparison.runs.values() for run in each], []
     if (limit := comparison.rule.fail_above or 0) >= 1:
         lines.append(
@@ -87,7 +87,7 @@ def doubts(comparison: Comparison, setup: Setup) -> list[str]:
     return lines
 
 
-def _answer(comparison: Comparison, change: Change, setup: Setup) -> str:
+def _answer(comparison: VariantComparison, change: Change, setup: Setup) -> str:
     a, b, what, size = change.a, change.b, _energy(comparison), abs(change.energy.centre)
     words = {
         MORE: f"More: {b} uses {size:.1%} more {what} than {a}",
@@ -102,7 +102,7 @@ def _answer(comparison: Comparison, change: Change, setup: Setup) -> str:
     return f"{words[change.verdict]} ({interval if known else 'no interval'}), {_basis(setup)}."
 
 
-def _beside(comparison: Comparison) -> str:
+def _beside(comparison: VariantComparison) -> str:
     time, cpu, watts = (
         signed(comparison.change_in(quantity, comparison.worst.b).centre)
         for quantity in ("seconds", "cpu_seconds", "watts")
@@ -110,7 +110,7 @@ def _beside(comparison: Comparison) -> str:
     return f"Time changed by {time}, CPU time by {cpu} and mean watts by {watts}."
 
 
-def _ranking(comparison: Comparison, setup: Setup) -> str:
+def _ranking(comparison: VariantComparison, setup: Setup) -> str:
     ranks = comparison.ranks()
     groups = [list(names) for _, names in groupby(ranks, ranks.__getitem__)]
     if len(groups) > 1:
@@ -123,7 +123,7 @@ def _ranking(comparison: Comparison, setup: Setup) -> str:
     return f"Undecided: none surely uses more {_energy(comparison)} than another, {_basis(setup)}."
 
 
-def _gate(comparison: Comparison) -> list[str]:
+def _gate(comparison: VariantComparison) -> list[str]:
     if comparison.rule.fail_above is None:
         return []
     gated = [change for change in comparison.changes if change.gated]
@@ -135,7 +135,7 @@ def _gate(comparison: Comparison) -> list[str]:
     return [f"The gate passes: {_are([change.b for change in gated])} at most {limit}."]
 
 
-def _open(comparison: Comparison) -> list[Change]:
+def _open(comparison: VariantComparison) -> list[Change]:
     """Those that leave the verdict or the gate in doubt."""
     return [
         change
@@ -144,7 +144,7 @@ def _open(comparison: Comparison) -> list[Change]:
     ]
 
 
-def _reasons(comparison: Comparison) -> list[str]:
+def _reasons(comparison: VariantComparison) -> list[str]:
     if comparison.rounds < comparison.looks.first:
         return [f"An interval needs {comparison.looks.first} rounds. Allow more with max_seconds=."]
     lines = []
@@ -171,7 +171,7 @@ def _basis(setup: Setup) -> str:
     return f"by the {kind}" if source == "measured" else f"by the {source.upper()} {kind}"
 
 
-def _energy(comparison: Comparison) -> str:
+def _energy(comparison: VariantComparison) -> str:
     return "energy per operation" if counted(comparison) else "energy"
 
 

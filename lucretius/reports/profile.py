@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from lucretius.reports.page import Report, Section
 from lucretius.reports.style import BLUE, GREEN, GREY, ORANGE, PURPLE, new_figure, short
-from lucretius.serving.profiling.profile import REMAINDER, Profile
+from lucretius.serving.profiling.profile import REMAINDER, EnergyProfile
 
 CONVENTION = (
     "The split is a convention: the energy above idle goes by CPU time, and the application's part "
@@ -21,7 +21,10 @@ CHARACTERS = 135  # that fit across it
 
 
 def profile_report(
-    profile: Profile, label: str, verdict: Sequence[str], metrics: Mapping[str, float | str | None]
+    profile: EnergyProfile,
+    label: str,
+    verdict: Sequence[str],
+    metrics: Mapping[str, float | str | None],
 ) -> Report:
     parts = pd.DataFrame(profile.parts.items(), columns=["threads", "joules"])
     parts["share"] = parts["joules"] / parts["joules"].sum()

@@ -32,7 +32,7 @@ class CannotRun(LucretiusError):
 
 
 @dataclass(frozen=True)
-class Command:
+class MeasuredCommand:
     argv: Sequence[str]
     environment: Mapping[str, str]
     pids: Sequence[int] = ()  # running processes to follow too
@@ -50,7 +50,7 @@ class Finished:
     signals: tuple[int, ...]  # those that we were sent meanwhile
 
 
-def run_command(command: Command, setup: Setup) -> Finished:
+def run_command(command: MeasuredCommand, setup: Setup) -> Finished:
     early: list[int] = []
     received: list[int] = []
     pid, output = 0, bytearray()
@@ -81,7 +81,7 @@ def run_command(command: Command, setup: Setup) -> Finished:
     return Finished(status if status >= 0 else 128 - status, text, window, seconds, tuple(received))
 
 
-def _options(command: Command) -> dict[str, Any]:
+def _options(command: MeasuredCommand) -> dict[str, Any]:
     options = as_caller(command.environment, command.as_root) | {"close_fds": False}
     if command.keep_output or command.quiet:
         options["stdout"] = subprocess.PIPE

@@ -5,12 +5,16 @@ import math
 from lucretius.footprint import Tariff, figure
 from lucretius.serving.estimates import Energy
 from lucretius.serving.ladder import standing
-from lucretius.serving.profiling.profile import Profile
+from lucretius.serving.profiling.profile import EnergyProfile
 from lucretius.serving.sensing import Setup
 
 
 def summary(
-    energy: Energy, setup: Setup, operations: float, tariff: Tariff, profile: Profile | None = None
+    energy: Energy,
+    setup: Setup,
+    operations: float,
+    tariff: Tariff,
+    profile: EnergyProfile | None = None,
 ) -> dict[str, str]:
     """Lines by their heading. `operations` is NaN where they were not counted."""
     lines = {"meter": _metered(energy, setup)} if setup.meter else {}
@@ -55,7 +59,7 @@ def per_operation(energy: Energy, operations: float) -> dict[str, float]:
     }
 
 
-def _where(profile: Profile) -> dict[str, str]:
+def _where(profile: EnergyProfile) -> dict[str, str]:
     parts = ", ".join(f"{kind} {figure(part)} J" for kind, part in profile.parts.items() if part)
     lines = {"split": f"{parts}. It goes by CPU time, which is a convention"}
     if profile.samples:

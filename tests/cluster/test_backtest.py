@@ -6,7 +6,7 @@ import pytest
 
 from lucretius.cluster.backtest import backtest
 from lucretius.cluster.example import daily_load
-from lucretius.cluster.rule import Rule, follow, tune
+from lucretius.cluster.rule import ThresholdRule, follow, tune
 
 
 def run(fleet, demand, windows=100):
@@ -74,10 +74,15 @@ def test_every_policy_keeps_the_limits(make_fleet, count):
 def test_the_rule_takes_efficient_nodes_first_and_keeps_those_that_must_run(make_fleet):
     demand = [1, 9, 99, 1, 1, 0]
     fleet = make_fleet((70, 50, 60))
-    assert ruled(fleet, Rule(0.5), demand)[:4] == [[0, 1, 0], [0, 1, 1], [1, 1, 1], [0, 1, 0]]
-    assert ruled(fleet, Rule(0.5, windows=2), demand)[3:5] == [[1, 1, 1], [0, 1, 0]]
+    assert ruled(fleet, ThresholdRule(0.5), demand)[:4] == [
+        [0, 1, 0],
+        [0, 1, 1],
+        [1, 1, 1],
+        [0, 1, 0],
+    ]
+    assert ruled(fleet, ThresholdRule(0.5, windows=2), demand)[3:5] == [[1, 1, 1], [0, 1, 0]]
     pinned = make_fleet((70, 50, 60), always_on=np.array([1, 0, 0], bool))
-    assert ruled(pinned, Rule(0.5), demand)[:3] == [[1, 0, 0], [1, 1, 0], [1, 1, 1]]
+    assert ruled(pinned, ThresholdRule(0.5), demand)[:3] == [[1, 0, 0], [1, 1, 0], [1, 1, 1]]
 
 
 def test_tuning_slows_a_rule_that_would_flap(make_fleet):

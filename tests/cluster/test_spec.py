@@ -3,7 +3,7 @@ from dataclasses import asdict
 import pytest
 
 from lucretius import LucretiusError
-from lucretius.cluster.spec import Hardware, read_spec
+from lucretius.cluster.spec import NodeHardware, read_spec
 from lucretius.commands.settings.platform import HardwareFacts
 
 FILE = """\
@@ -25,7 +25,7 @@ def read(tmp_path):
 
 
 def test_a_node_takes_every_fact_that_the_command_line_does():
-    assert set(Hardware.model_fields) == set(asdict(HardwareFacts()))
+    assert set(NodeHardware.model_fields) == set(asdict(HardwareFacts()))
 
 
 def test_values_mean_what_people_mean(read):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from lucretius.comparing.comparison import Rule
+from lucretius.comparing.comparison import Thresholds
 from lucretius.comparing.repeating import Schedule, compare
-from lucretius.comparing.runs import Run
+from lucretius.comparing.runs import MeasuredRun
 from lucretius.hardware.curve import weights
 
 
@@ -14,13 +14,13 @@ def steady(joules, noise=0.005, seed=0, **more):
 
     def run(name):
         value = joules[name] * np.exp(rng.normal(0, noise))
-        return Run(value, value / 10, value / 20, **more)
+        return MeasuredRun(value, value / 10, value / 20, **more)
 
     return run
 
 
 def outcome_of(joules, noise=0.005, **rule):
-    return compare(list(joules), steady(joules, noise), Rule(**rule), Schedule())
+    return compare(list(joules), steady(joules, noise), Thresholds(**rule), Schedule())
 
 
 def on_curve(model, variants, scale=1.0):
@@ -30,6 +30,8 @@ def on_curve(model, variants, scale=1.0):
     def run(name):
         seconds, load = variants[name] * np.exp(rng.normal(0, 0.003, 2))
         watts = scale * model.student.curve.watts(np.array([load]))[0]
-        return Run(watts * seconds, seconds, load * seconds, loads=weights(np.array([load]))[0])
+        return MeasuredRun(
+            watts * seconds, seconds, load * seconds, loads=weights(np.array([load]))[0]
+        )
 
     return run

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 import lucretius
-from lucretius.comparing.comparison import Rule
+from lucretius.comparing.comparison import Thresholds
 from lucretius.comparing.model_error import model_margin
 from lucretius.comparing.repeating import Schedule, compare
-from lucretius.comparing.runs import Run
+from lucretius.comparing.runs import MeasuredRun
 from lucretius.hardware.curve import weights
 from lucretius.models.from_hardware import with_readings
 from tests.comparing.support import on_curve
@@ -21,12 +21,12 @@ FASTER_BUT_HOTTER = {"a": (10, 0.4), "b": (7, 0.9)}
 
 def outcome_on(model, variants):
     margin = partial(model_margin, model, 0.9)
-    return compare("ab", on_curve(model, variants), Rule(fail_above=0.05), Schedule(), margin)
+    return compare("ab", on_curve(model, variants), Thresholds(fail_above=0.05), Schedule(), margin)
 
 
 def run_at(load, watts=50.0, half_width=0.1):
     bounds = {"joules_low": watts * (1 - half_width), "joules_high": watts * (1 + half_width)}
-    return Run(watts, 1, load, **bounds, loads=weights(np.array([load]))[0])
+    return MeasuredRun(watts, 1, load, **bounds, loads=weights(np.array([load]))[0])
 
 
 def test_more_work_at_the_same_load_needs_no_calibration():

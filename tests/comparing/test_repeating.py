@@ -4,7 +4,7 @@ from itertools import count, islice
 import pytest
 
 from experiments.benchmarks.diff_simulation import MACHINES, by_t_test, tally
-from lucretius.comparing.comparison import Rule
+from lucretius.comparing.comparison import Thresholds
 from lucretius.comparing.repeating import Schedule, compare, orders
 from lucretius.errors import LucretiusError
 from tests.comparing.support import outcome_of, steady
@@ -39,14 +39,14 @@ def test_a_sure_rise_under_the_gate_passes():
 @pytest.mark.parametrize(("seconds", "rounds"), [(250, 3), (0, 1), (None, 7)])
 def test_only_a_given_time_limit_cuts_the_first_interval_short(seconds, rounds):
     clock, schedule = count(0, 100).__next__, Schedule(max_seconds=seconds)
-    outcome = compare(["a", "b"], steady(EQUAL, noise=0.3), Rule(), schedule, clock=clock)
+    outcome = compare(["a", "b"], steady(EQUAL, noise=0.3), Thresholds(), schedule, clock=clock)
     assert (outcome.comparison.rounds, outcome.stopped_by) == (rounds, "max_seconds")
     assert outcome.comparison.worst.verdict == "undecided"
 
 
 def test_too_few_rounds_are_refused_before_any_run():
     with pytest.raises(LucretiusError, match="Give at least 5"):
-        compare(["a", "b"], pytest.fail, Rule(max_rounds=3), Schedule())
+        compare(["a", "b"], pytest.fail, Thresholds(max_rounds=3), Schedule())
 
 
 def test_the_order_follows_the_seed_and_is_balanced():
@@ -61,7 +61,7 @@ def test_warm_up_runs_do_not_count():
     def cold_at_first(name):
         return replace(run(name), joules=99) if next(calls) < 4 else run(name)
 
-    comparison = compare(["a", "b"], cold_at_first, Rule(), Schedule(warmup=2)).comparison
+    comparison = compare(["a", "b"], cold_at_first, Thresholds(), Schedule(warmup=2)).comparison
     assert max(*comparison.values("joules", "a"), *comparison.values("joules", "b")) < 2
     assert next(calls) == 4 + 2 * comparison.rounds
 
@@ -74,7 +74,7 @@ def test_an_interruption_keeps_the_whole_rounds():
             raise KeyboardInterrupt
         return run(name)
 
-    outcome = compare(["a", "b"], interrupted, Rule(), Schedule(warmup=0))
+    outcome = compare(["a", "b"], interrupted, Thresholds(), Schedule(warmup=0))
     assert (outcome.comparison.rounds, outcome.stopped_by) == (2, "interrupted")
 
 
@@ -84,7 +84,7 @@ def test_counted_operations_make_it_energy_for_each():
     def counted(name):
         return replace(run(name), operations={"a": 100, "b": 200}[name])
 
-    comparison = compare(["a", "b"], counted, Rule(), Schedule()).comparison
+    comparison = compare(["a", "b"], counted, Thresholds(), Schedule()).comparison
     assert comparison.worst.energy.centre == pytest.approx(-0.5, abs=0.01)
     assert comparison.change_in("seconds", "b").centre == pytest.approx(-0.5, abs=0.01)
     assert comparison.change_in("watts", "b").centre == pytest.approx(0)
@@ -106,7 +106,7 @@ def test_variants_are_ranked_with_ties_and_gated_against_the_first():
 
 def test_many_equal_variants_seldom_lose_their_tie():
     def tied(seed):
-        run, rule = steady(dict.fromkeys("abcd", 1), 0.1, seed), Rule(0, max_rounds=12)
+        run, rule = steady(dict.fromkeys("abcd", 1), 0.1, seed), Thresholds(0, max_rounds=12)
         return {*compare("abcd", run, rule, Schedule(seed=seed)).comparison.ranks().values()} == {1}
 
     assert sum(map(tied, range(60))) >= 54

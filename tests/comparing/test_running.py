@@ -8,7 +8,7 @@ import lucretius
 from lucretius.collection.meters import Meter
 from lucretius.comparing.running import RunFailed, Runner, own_load
 from lucretius.errors import LucretiusError
-from lucretius.serving.command import Command
+from lucretius.serving.command import MeasuredCommand
 from lucretius.serving.estimates import Estimator
 from lucretius.serving.sensing import Setup, cpus_of
 from lucretius.traces.provenance import Provenance
@@ -31,7 +31,9 @@ class Scripted(Meter):
 
 def run(*argv, model=MODEL, meter=None, pids=(), **counting):
     setup = Setup(Estimator(model), None, Provenance(meter="plug", scope="wall"), 60, meter)
-    return Runner({"b": Command(argv, os.environ, pids, quiet=True)}, setup, **counting).run("b")
+    return Runner(
+        {"b": MeasuredCommand(argv, os.environ, pids, quiet=True)}, setup, **counting
+    ).run("b")
 
 
 def test_a_command_shorter_than_a_row_counts_for_its_own_time_and_load():

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 
 import lucretius
 from lucretius.collection.meters import open_meter
-from lucretius.comparing.comparison import Rule
+from lucretius.comparing.comparison import Thresholds
 from lucretius.comparing.model_error import model_margin
 from lucretius.comparing.repeating import Schedule, compare
 from lucretius.footprint import Tariff
@@ -52,7 +52,9 @@ def test_a_limit_that_looks_like_a_percentage_is_questioned():
 
 def test_faster_but_hotter_gives_the_reason_and_the_next_command():
     run = on_curve(MODEL, {"a": (10, 0.4), "b": (7, 0.9)})
-    report = report_of(compare("ab", run, Rule(), Schedule(), partial(model_margin, MODEL, 0.9)))
+    report = report_of(
+        compare("ab", run, Thresholds(), Schedule(), partial(model_margin, MODEL, 0.9))
+    )
     assert report.metrics["verdict"] == "undecided"
     assert report.metrics["time_change_high"] < 0 < report.metrics["watts_change"]
     assert "load the machine differently" in report.verdict[-1]
@@ -66,13 +68,15 @@ def test_disturbed_short_and_unusual_runs_are_told():
         return replace(run(name), joules=0.5) if name == "b" and next(calls) == 3 else run(name)
 
     metered = replace(SETUP, meter=open_meter("simulated"), here=Provenance("simulated"))
-    said = " ".join(verdict(compare("ab", now_and_then_costly, Rule(), Schedule()), metered))
+    said = " ".join(verdict(compare("ab", now_and_then_costly, Thresholds(), Schedule()), metered))
     for part in ("SIMULATED meter", "Other work", "counted too", "too short", "A few unusual"):
         assert part in said
 
 
 def test_without_an_interval_its_ends_are_null(tmp_path):
-    outcome = compare("ab", steady({"a": 1, "b": 2}), Rule(fail_above=0), Schedule(max_seconds=0))
+    outcome = compare(
+        "ab", steady({"a": 1, "b": 2}), Thresholds(fail_above=0), Schedule(max_seconds=0)
+    )
     report = report_of(outcome)
     report.write(tmp_path)
     result = json.loads((tmp_path / "result.json").read_text())
@@ -86,7 +90,7 @@ def test_without_an_interval_its_ends_are_null(tmp_path):
 
 def test_carbon_cost_and_joules_for_each_operation():
     run = steady({"a": 3.6e6, "b": 7.2e6}, noise=0, operations=1000)
-    report = report_of(compare("ab", run, Rule(), Schedule()), tariff=Tariff(400, 0.2, 1.5))
+    report = report_of(compare("ab", run, Thresholds(), Schedule()), tariff=Tariff(400, 0.2, 1.5))
     keys = "a.carbon_grams", "b.cost", "b.joules_per_operation"
     assert [report.metrics[key] for key in keys] == pytest.approx([600, 0.6, 7200])
     assert "more energy per operation" in report.verdict[0]

@@ -13,7 +13,7 @@ MOST_ZONE_WATTS = 2000
 _LEAST_SECONDS = 0.005  # counters move about once a millisecond
 
 
-class Counter:
+class EnergyCounter:
     """A step that implies more than `most_watts` is a reset, not a wrap."""
 
     def __init__(self, file: Path, wraps_at: int | None, most_watts: float = MOST_ZONE_WATTS):
@@ -60,7 +60,7 @@ class Counted(Meter):
         self,
         name: str,
         scope: str,
-        counters: list[Counter],
+        counters: list[EnergyCounter],
         clock: Callable[[], float],
         main: int | None = None,
         stepwise: bool = False,

@@ -17,7 +17,7 @@ from lucretius.errors import LucretiusError, require
 _TIMEOUT, _MOST_REDIRECTS, _MOST_PAGES = 12, 3, 100
 
 
-class Service:
+class RedfishService:
     def __init__(self, url: str, verify: str | bool, fingerprint: str | None) -> None:
         self.address = urlsplit(url if "://" in url else f"https://{url}")
         self.session = requests.Session()

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from lucretius.collection.meters._counters import Counted, Counter
+from lucretius.collection.meters._counters import Counted, EnergyCounter
 from lucretius.collection.meters._meter import COMPONENT, MOST_WATTS, Meter, plausible, scope_of
 from lucretius.collection.meters._sampled import Sampled
 from lucretius.errors import LucretiusError, require
@@ -57,7 +57,7 @@ def open_meter(
     files = [channel.file for channel in chosen]
     if chosen[0].counts_energy:
         try:
-            counters = [Counter(file, None, MOST_WATTS) for file in files]
+            counters = [EnergyCounter(file, None, MOST_WATTS) for file in files]
         except PermissionError:
             raise _forbidden(files) from None
         return Counted("hwmon", scope, counters, clock, stepwise=True)

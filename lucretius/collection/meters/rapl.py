@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from lucretius.collection.meters._counters import Counted, Counter
+from lucretius.collection.meters._counters import Counted, EnergyCounter
 from lucretius.collection.meters._meter import Meter
 from lucretius.errors import LucretiusError, require
 
@@ -29,13 +29,13 @@ def open_meter(
     return Counted("rapl", scope if drams else "package", counters, clock, main=len(packages))
 
 
-def _counter(zone: Path) -> Counter:
+def _counter(zone: Path) -> EnergyCounter:
     try:
         wraps_at = int((zone / "max_energy_range_uj").read_text())
     except (OSError, ValueError):
         wraps_at = None
     try:
-        return Counter(zone / "energy_uj", wraps_at)
+        return EnergyCounter(zone / "energy_uj", wraps_at)
     except PermissionError:
         raise LucretiusError(
             f"RAPL is there, but only root may read {zone / 'energy_uj'}. Run as root, or allow "

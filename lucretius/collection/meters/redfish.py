@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from lucretius.collection.meters._meter import COMPONENT, Meter, plausible, scope_of
-from lucretius.collection.meters._redfish_service import Service, dig
+from lucretius.collection.meters._redfish_service import RedfishService, dig
 from lucretius.collection.meters._sampled import Sampled
 from lucretius.errors import LucretiusError, require
 
@@ -41,7 +41,7 @@ def open_meter(
     verify: bool = True,
     every: float = 1,
 ) -> Meter:
-    service = Service(url, str(certificate) if certificate else verify, fingerprint)
+    service = RedfishService(url, str(certificate) if certificate else verify, fingerprint)
     links = service.members(dig(service.get("/redfish/v1/"), "Chassis", "@odata.id"))
     chassis = {str(dig(each, "Id")): each for each in map(service.get, links) if dig(each, "Id")}
     reading = _named(service, chassis, device) if device else _of_the_machine(service, chassis)
@@ -60,7 +60,7 @@ def open_meter(
     return meter
 
 
-def _of_the_machine(service: Service, chassis: dict[str, Any]) -> Reading:
+def _of_the_machine(service: RedfishService, chassis: dict[str, Any]) -> Reading:
     for kinds in (_ONE_MACHINE, _UNSPECIFIC):
         totals = (_total(service, each) for each in chassis.values() if _kind(each) in kinds)
         if found := [reading for reading in totals if reading]:
@@ -70,7 +70,7 @@ def _of_the_machine(service: Service, chassis: dict[str, Any]) -> Reading:
     raise _refusal(service, chassis, "No chassis reports the power of one whole machine.")
 
 
-def _named(service: Service, chassis: dict[str, Any], device: str) -> Reading:
+def _named(service: RedfishService, chassis: dict[str, Any], device: str) -> Reading:
     name, _, sensor = device.partition("/")
     found = None
     if name in chassis and sensor:
@@ -82,7 +82,7 @@ def _named(service: Service, chassis: dict[str, Any], device: str) -> Reading:
     return found
 
 
-def _refusal(service: Service, chassis: dict[str, Any], cause: str) -> LucretiusError:
+def _refusal(service: RedfishService, chassis: dict[str, Any], cause: str) -> LucretiusError:
     others = (
         f"{reading.device} (in a {_kind(each) or 'chassis'})"
         for each in chassis.values()
@@ -101,12 +101,12 @@ def _kind(chassis: Any) -> str | None:
     return "Module" if str(chassis["Id"]).startswith("HGX_") else kind and str(kind)
 
 
-def _total(service: Service, chassis: Any) -> Reading | None:
+def _total(service: RedfishService, chassis: Any) -> Reading | None:
     readings = chain(_summaries(service, chassis), _sensors(service, chassis))
     return next((reading for reading in readings if reading.whole), None)
 
 
-def _summaries(service: Service, chassis: Any) -> Iterator[Reading]:
+def _summaries(service: RedfishService, chassis: Any) -> Iterator[Reading]:
     """From EnvironmentMetrics, and then from the older Power."""
     name, place = str(chassis["Id"]), ("PowerWatts", "Reading")
     link = dig(chassis, "EnvironmentMetrics", "@odata.id")
@@ -120,7 +120,7 @@ def _summaries(service: Service, chassis: Any) -> Iterator[Reading]:
             yield Reading(name, link, consumed, not _is_part(control))
 
 
-def _sensors(service: Service, chassis: Any) -> Iterator[Reading]:
+def _sensors(service: RedfishService, chassis: Any) -> Iterator[Reading]:
     """A chassis may have hundreds, and each costs a request, so the likely ones come first."""
     links = service.members(dig(chassis, "Sensors", "@odata.id"))
     for link in sorted(links, key=lambda link: not re.search("(?i)power|pwr|watt", link)):

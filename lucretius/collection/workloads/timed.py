@@ -16,7 +16,7 @@ GLANCE = 0.1  # seconds between looks at whether a process that is not our child
 
 
 @dataclass(frozen=True)
-class Step:
+class LoadStep:
     """A steady CPU load, from 0 to 1."""
 
     load: float
@@ -32,12 +32,12 @@ class Service:
 
 
 class Timed:
-    def __init__(self, work: Step | Service, sampler: Sampler) -> None:
+    def __init__(self, work: LoadStep | Service, sampler: Sampler) -> None:
         self.work, self.sampler = work, sampler
         self._following = False
 
     def iterate(self, number: int) -> list[Row]:
-        if isinstance(self.work, Step):
+        if isinstance(self.work, LoadStep):
             with hold(self.work.load):
                 time.sleep(self.sampler.interval / 2)  # for clocks and the meter to settle
                 return self._rows(psutil.Process())

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from lucretius.collection.sudo import as_caller, hand_over
 from lucretius.collection.workloads.jdk import Jdk, find_jdk, installed
 from lucretius.errors import LucretiusError, require
-from lucretius.serving.command import Command
+from lucretius.serving.command import MeasuredCommand
 
 Stacks = Counter[tuple[str, ...]]  # outermost method first
 SETTINGS = """<?xml version="1.0" encoding="UTF-8"?>
@@ -26,7 +26,9 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def recording(command: Command, servers: Sequence[int], stacks: Stacks) -> Iterator[Command]:
+def recording(
+    command: MeasuredCommand, servers: Sequence[int], stacks: Stacks
+) -> Iterator[MeasuredCommand]:
     """Gives the command to run while `servers` record or, with none, while its own JVMs do.
 
     Afterwards, the samples are in `stacks`.
@@ -86,7 +88,7 @@ def _printed(jdk: Jdk, file: Path) -> Stacks:
         return parse(jfr.stdout or ())
 
 
-def _jcmd(jdk: Jdk, command: Command, pid: int, *words: str) -> None:
+def _jcmd(jdk: Jdk, command: MeasuredCommand, pid: int, *words: str) -> None:
     argv = [str(jdk.home / "bin/jcmd"), str(pid), *words]
     options = as_caller(command.environment, command.as_root)
     done = subprocess.run(argv, capture_output=True, text=True, errors="replace", **options)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from lucretius.serving.command import Command, Finished, run_command
+from lucretius.serving.command import Finished, MeasuredCommand, run_command
 from lucretius.serving.profiling import jfr
 from lucretius.serving.profiling.threads import APPLICATION, ThreadTimes, jvms_under
 from lucretius.serving.sensing import Setup, cpus_of, sees_only_jvms
@@ -19,7 +19,7 @@ REMAINDER = "remainder"
 
 
 @dataclass(frozen=True)
-class Profile:
+class EnergyProfile:
     parts: dict[str, float]  # joules by kind of thread. With the remainder, all the dynamic energy
     samples: jfr.Stacks
 
@@ -54,7 +54,9 @@ class Profile:
         return "".join(lines)
 
 
-def run_profiled(command: Command, setup: Setup, methods: bool) -> tuple[Finished, Profile]:
+def run_profiled(
+    command: MeasuredCommand, setup: Setup, methods: bool
+) -> tuple[Finished, EnergyProfile]:
     """Where `pids` lead to running JVMs, those are profiled, and the command is only their load."""
     servers, samples = jvms_under(command.pids), jfr.Stacks()
     threads = ThreadTimes(servers or [os.getpid(), *command.pids])
@@ -72,7 +74,7 @@ def run_profiled(command: Command, setup: Setup, methods: bool) -> tuple[Finishe
     if sees_only_jvms(estimator.model):  # its watts are all the followed JVMs'
         busy *= 0
     parts = split(dynamic * trace["duration"], busy, threads.per_row(trace))
-    return finished, Profile(parts, samples)
+    return finished, EnergyProfile(parts, samples)
 
 
 def split(joules: pd.Series, busy: pd.Series, seconds: pd.DataFrame) -> dict[str, float]:
