@@ -1,2 +1,2 @@
-# RAPL, or else a hwmon sensor of the machine or its processors. Never a BMC, never simulated.
+# The first that works of RAPL, hwmon and this machine's own BMC. Never simulated.
 kind: auto

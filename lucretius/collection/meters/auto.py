@@ -1,8 +1,8 @@
-"""The first meter that works among the kernel's own files. It starts no program and asks no BMC."""
+"""The first real meter that works on this machine."""
 
 from pathlib import Path
 
-from lucretius.collection.meters import hwmon, rapl
+from lucretius.collection.meters import hwmon, ipmi, rapl
 from lucretius.collection.meters._counters import Counted
 from lucretius.collection.meters._meter import Meter
 from lucretius.errors import LucretiusError
@@ -12,7 +12,7 @@ _SECONDS_TO_MOVE = 0.25
 
 
 def open_meter(root: Path = Path("/")) -> Meter:
-    for opener in (rapl.open_meter, hwmon.open_meter):
+    for opener in (rapl.open_meter, hwmon.open_meter, ipmi.open_meter):
         try:
             meter = opener(root=root)
         except (LucretiusError, OSError):
@@ -22,6 +22,5 @@ def open_meter(root: Path = Path("/")) -> Meter:
         meter.close()
     raise LucretiusError(
         "No power meter can be read here; `lucretius doctor` says why, and how to mend it. Or use "
-        "meter=ipmi or meter=redfish (a BMC), meter=command, meter=none (features only) or "
-        "meter=simulated (made up)."
+        "meter=redfish, meter=command, meter=none (features only) or meter=simulated (made up)."
     )

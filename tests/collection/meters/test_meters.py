@@ -119,8 +119,15 @@ def test_a_mistyped_meter_is_refused_with_the_settings():
         prepare("doctor", ["meter=rpal"])
 
 
-def test_auto_imports_little_and_asks_no_bmc(tmp_path, write):
+def test_auto_ends_at_the_machines_own_bmc(tmp_path, write, monkeypatch):
     write("dev/ipmi0", "")
+    write("bin/ipmitool", "#!/bin/sh\necho Instantaneous power reading: 212 Watts").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    with closing(open_meter("auto", root=tmp_path)) as meter:
+        assert (meter.name, meter.read()) == ("ipmi", 212)
+
+
+def test_auto_imports_little_and_starts_no_program_without_a_bmc(tmp_path, write):
     write("bin/ipmitool", f"#!/bin/sh\n: > {tmp_path}/asked").chmod(0o755)
     script = """if True:
         import sys
@@ -132,7 +139,7 @@ def test_auto_imports_little_and_asks_no_bmc(tmp_path, write):
     """
     path = {"PATH": str(tmp_path / "bin")}
     words = subprocess.check_output([sys.executable, "-c", script, tmp_path], env=os.environ | path)
-    assert "meter=ipmi" in words.decode().split()
+    assert "meter=command," in words.decode().split()
     assert not {"numpy", "pandas", "psutil", "requests"} & set(words.decode().split())
     assert not (tmp_path / "asked").exists()
 
