@@ -11,6 +11,7 @@ from mlflow.types.schema import AnyType, ColSpec, Schema
 
 from lucretius.errors import LucretiusError
 from lucretius.models.power_model import PowerModel
+from lucretius.traces.events import probe_of
 from lucretius.tracking import flavor
 from lucretius.tracking.runs import Run, description
 from lucretius.tracking.store import explain, use_existing_store
@@ -57,7 +58,8 @@ def log_model(
 
 def _signature(model: PowerModel) -> mlflow.models.ModelSignature:
     """MLflow refuses whole numbers in a `double` column, and drops the columns that are unnamed."""
-    columns = [ColSpec(AnyType(), name) for name in model.features]
+    spellings = [dict.fromkeys([name, probe_of(name)]) for name in model.features]
+    columns = [ColSpec(AnyType(), name, len(names) == 1) for names in spellings for name in names]
     times = ColSpec(AnyType(), "timestamp", required=False)
     return mlflow.models.ModelSignature(
         Schema([*columns, times]), Schema([ColSpec("double", "watts")])
