@@ -34,6 +34,7 @@ class Cluster:
     models: Array  # a number for each node, the same for those that share a model
     uncalibrated: tuple[str, ...] = ()  # the nodes whose models have met no meter
     notes: dict[str, list[str]] = field(default_factory=dict)  # what was assumed, of which nodes
+    undescribed: tuple[str, ...] = ()  # the nodes that got the planning machine's model
 
     @property
     def cautious(self) -> Fleet:
@@ -65,6 +66,8 @@ def survey(spec: Spec, open_node: Callable[[Node], tuple[PowerModel, pd.DataFram
             require("timestamp" in trace, "Its history has no timestamp. Add one.")
             loads = load_of(trace, spec.load)
             rows[node.name] = _rows(trace, loads)
+            if model.by_load and not {*model.features} <= {*trace}:
+                model = model.by_load
             if model.features == ("cpu_usage",) and "cpu_usage" not in trace:
                 trace = trace.assign(cpu_usage=loads)
             curves.append(power_curve(model, trace, loads))
@@ -105,7 +108,10 @@ def survey(spec: Spec, open_node: Callable[[Node], tuple[PowerModel, pd.DataFram
     uncalibrated = tuple(name for name in rows if origins[name].power_source == UNCALIBRATED)
     provenance = _provenance(set(origins.values()))
     models = pd.factorize(np.array([repr((n.model, n.hardware)) for n in spec.nodes]))[0]
-    return Cluster(fleet, demand, observed, stacked, provenance, models, uncalibrated, notes)
+    undescribed = tuple(node.name for node in spec.nodes if not (node.model or node.hardware))
+    return Cluster(
+        fleet, demand, observed, stacked, provenance, models, uncalibrated, notes, undescribed
+    )
 
 
 def _rows(trace: pd.DataFrame, loads: Array) -> pd.DataFrame:

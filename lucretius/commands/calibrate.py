@@ -30,6 +30,7 @@ from lucretius.models.storage import require_replaceable
 from lucretius.reports.page import Report
 from lucretius.reports.port import port_report, summary
 from lucretius.reports.readings import readings_report
+from lucretius.reports.verdict import is_sound
 from lucretius.serving.ladder import next_command
 from lucretius.traces.provenance import Provenance
 from lucretius.traces.writing import write_recording
@@ -37,7 +38,13 @@ from lucretius.tracking.models import log_model
 from lucretius.tracking.ports import log_port
 from lucretius.tracking.runs import tracked
 from lucretius.tracking.store import open_store
-from lucretius.training.calibration import collect_for, from_readings, readings_trace
+from lucretius.training.calibration import (
+    as_load_curve,
+    collect_for,
+    from_readings,
+    readings_trace,
+    with_load_curve,
+)
 from lucretius.training.porting import port
 from lucretius.training.sides import shared_features, teacher_side
 
@@ -49,6 +56,7 @@ IN_A_GUEST = (
     "The readings were given inside a VM or a container. If they are of its whole host, so are "
     f"these watts. {FOR_A_SHARE}"
 )
+UNCHANGED = "This machine's default model is unchanged."
 LEAST_INTERVAL = 0.1
 ROUNDS = 4.5  # of all the workloads that the time should allow, their warm-up included
 
@@ -67,7 +75,7 @@ def main(settings: CalibrateSettings) -> None:
     if scope:
         _with_a_meter(settings, teacher, student)
     else:
-        _with_readings(settings, teacher)
+        _with_readings(settings, as_load_curve(teacher))
 
 
 def _meter_scope(settings: CalibrateSettings) -> str | None:
@@ -81,7 +89,7 @@ def _meter_scope(settings: CalibrateSettings) -> str | None:
         scope = None
     require(
         scope or not (settings.pid or settings.command),
-        "Calibrating on your own application needs a meter. Choose one, such as meter=ipmi, "
+        "Calibrating on your own application needs a meter. Choose one, such as "
         "meter=redfish or meter=command, or leave the application out and give a plug's readings.",
     )
     return scope
@@ -133,10 +141,13 @@ def _with_a_meter(settings: CalibrateSettings, teacher: PowerModel, student: Fam
                 seed=settings.seed,
                 progress=progress,
             )
+        result = replace(result, model=with_load_curve(result.model, trace))
+        sound = is_sound(result) or result.model.provenance.simulated
         report = port_report(title, result, model=str(out / "model"), live=True)
-        report = replace(report, next_command=next_command(result.model))
+        following = next_command(result.model) if sound else "lucretius doctor"
+        report = replace(report, next_command=following)
         uri = log_port(run, result, report, out, settings.register)
-        kept = _keep(settings, result.model)
+        kept = _keep(settings, result.model) if sound else UNCHANGED
         _show(report, summary(result), out, None if run.failure else uri, kept)
 
 
@@ -185,7 +196,7 @@ def _interval(settings: CalibrateSettings, iteration: float) -> float:
 def _keep(settings: CalibrateSettings, model: PowerModel) -> str:
     """Says what became of the default model."""
     if not settings.keep:
-        return "This machine's default model is unchanged."
+        return UNCHANGED
     if model.provenance.simulated and default.is_measured():
         return "These watts are SIMULATED, so the measured default model stays."
     with handing_back(default.home()):

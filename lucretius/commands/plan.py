@@ -83,9 +83,8 @@ def open_cluster(spec: Spec, folder: Path, reading: ReadOptions) -> Cluster:
         )
 
     def open_node(node: Node) -> tuple[PowerModel, pd.DataFrame]:
-        return model_of(node.model, node.hardware), read(
-            folder / node.history.expanduser(), reading
-        )
+        model = model_of(node.model, node.hardware)
+        return model, read(folder / node.history.expanduser(), reading, model.features)
 
     return survey(spec, open_node)
 

@@ -1,5 +1,6 @@
 """From the settings that name a machine to its recording."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from lucretius.commands.reading import read
 from lucretius.commands.settings.data import Data, ReadOptions
 from lucretius.commands.settings.platform import Gc, JdkChoice, Machine
 from lucretius.errors import require
+from lucretius.models.curve import LOAD
 from lucretius.traces.datasets import cloudsuite, published
 from lucretius.traces.provenance import UNKNOWN, Provenance
 from lucretius.traces.table import feature_names
@@ -21,9 +23,11 @@ CREDITS = {"cloudsuite": cloudsuite.CREDIT, "published": published.CREDIT}
 DEMO_SEED = 0  # the demo is one fixed data set, whatever the run's seed
 
 
-def from_file(path: Path, reading: ReadOptions, machine: str | None = None) -> pd.DataFrame:
+def from_file(
+    path: Path, reading: ReadOptions, machine: str | None = None, keep: Sequence[str] = ()
+) -> pd.DataFrame:
     """A trace that does not name its machine is called after its file."""
-    trace = read(path, reading)
+    trace = read(path, reading, keep)
     said = Provenance.of(trace)
     return trace if said.machine != UNKNOWN else trace.assign(machine=machine or path.stem)
 
@@ -34,11 +38,11 @@ def recording(
     gc: Gc,
     jdk: JdkChoice,
     reading: ReadOptions,
-    with_load: bool = False,
+    keep: Sequence[str] = (),
 ) -> pd.DataFrame:
-    """`with_load` asks the demo for `cpu_usage`, which other recordings have or lack anyway."""
+    """`keep` is a teacher's features. The demo gives its load only if that is among them."""
     if machine.trace:
-        return from_file(machine.trace, reading, machine.name)
+        return from_file(machine.trace, reading, machine.name, keep)
     if data.name == "demo":
         require(
             machine.profile,
@@ -46,7 +50,7 @@ def recording(
             "a machine of your own needs a trace or a profile in its YAML.",
         )
         trace = demo_trace(
-            machine.name, machine.profile, gc.name, jdk.version, DEMO_SEED, with_load
+            machine.name, machine.profile, gc.name, jdk.version, DEMO_SEED, LOAD in keep
         )
         return _chosen_features(trace, reading)
     require(

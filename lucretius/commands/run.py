@@ -10,7 +10,6 @@ from lucretius.commands.settings.base import as_plain, out_folder
 from lucretius.commands.settings.training import RunSettings
 from lucretius.commands.terminal import note, progress_display, say, show_table
 from lucretius.errors import require
-from lucretius.models.curve import LOAD
 from lucretius.models.from_hardware import from_hardware
 from lucretius.models.power_model import PowerModel
 from lucretius.models.storage import require_replaceable
@@ -87,12 +86,12 @@ def _sides(settings: RunSettings) -> tuple[TeacherSide, Recording | None]:
     source = _source(settings)
     if settings.live:
         return source, None
+    keep = source.features if isinstance(source, PowerModel) else ()
     if settings.trace:
-        trace = from_file(settings.trace, settings.read)
+        trace = from_file(settings.trace, settings.read, keep=keep)
     else:
         platform = (settings.machine, settings.gc, settings.jdk)
-        with_load = isinstance(source, PowerModel) and LOAD in source.features
-        trace = recording(settings.data, *platform, settings.read, with_load)
+        trace = recording(settings.data, *platform, settings.read, keep)
     if isinstance(source, Recording) and not settings.source_trace:
         require(
             {*(shared_features(source) or ())} & {*trace},

@@ -24,6 +24,7 @@ READING = 0.5  # of the scatter among workloads: readings are of steady loads
 @dataclass(frozen=True)
 class LoadCurve:
     curve: Curve
+    vcpus: float | None = None  # of the VM or container whose share of a host it is
     name: ClassVar[str] = "load_curve"
     history: ClassVar[int] = 0
 
@@ -42,9 +43,10 @@ class LoadCurve:
         return float(joules.sum() / factor), float(joules.sum() * factor)
 
     def after(self, inputs: Inputs, power: Array) -> Self:
+        """Readings are of a whole machine, whatever share of one the curve was."""
         load = load_of(inputs)
         _require_rising(load, power)
-        return replace(self, curve=updated(self.curve, load, power))
+        return replace(self, curve=updated(self.curve, load, power), vcpus=None)
 
     def contributions(self, X: object) -> None:
         return None
@@ -53,11 +55,13 @@ class LoadCurve:
         return {}
 
     def state(self) -> dict[str, Array]:
-        return asdict(self.curve)
+        return asdict(self.curve) | ({"vcpus": np.array(self.vcpus)} if self.vcpus else {})
 
     @classmethod
     def restored(cls, state: Mapping[str, Array]) -> Self:
-        return cls(Curve(**state))
+        arrays = dict(state)
+        vcpus = float(arrays.pop("vcpus", 0))
+        return cls(Curve(**arrays), vcpus or None)
 
     def _factor(self, mix: Array, level: float) -> Array:
         require(0 < level < 1, f"level={level} is out of range. Give a fraction, such as 0.9.")

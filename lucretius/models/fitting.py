@@ -26,6 +26,7 @@ from lucretius.traces.provenance import SIMULATED, Provenance
 from lucretius.traces.table import ITERATION, as_frame, feature_names, training_rows
 
 FOLDS = 4
+AT_REST = 0.15  # of the CPUs
 READINGS = 30  # fewer rows than this cannot be cross-validated, so they only bend a load curve
 log = logging.getLogger(__name__)
 
@@ -109,7 +110,15 @@ def validated(
         calibration=conformal,
         extrapolation=extrapolation,
     )
-    return model, held_out
+    return _with_idle_watts(model, training.inputs, extrapolation.cpu), held_out
+
+
+def _with_idle_watts(model: PowerModel, seen: Inputs, cpu: Array) -> PowerModel:
+    """The lowest watts of a machine that was never seen at rest are not its idle watts."""
+    if np.quantile(seen.values @ cpu, 0.01) <= AT_REST:
+        return model
+    at_rest = model.watts(Inputs(seen.names, np.zeros((1, len(seen.names)))))[0]
+    return replace(model, idle_watts=min(model.idle_watts, float(at_rest)))
 
 
 def _learned(family: Family, training: TrainingSet) -> tuple[Family, Array | None]:

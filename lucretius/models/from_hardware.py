@@ -52,7 +52,7 @@ def from_hardware(
     machine = provenance.UNKNOWN if cpu else socket.gethostname()
     return PowerModel(
         (LOAD,),
-        LoadCurve(curve),
+        LoadCurve(curve, known.vcpus),
         None,
         Provenance(UNCALIBRATED, scope=known.scope, machine=machine),
         idle_watts=curve.idle_watts,

@@ -11,7 +11,7 @@ import pandas as pd
 from lucretius.errors import LucretiusError
 from lucretius.models import storage
 from lucretius.models.conformal import ConformalIntervals
-from lucretius.models.curve import LoadCurve
+from lucretius.models.curve import LOAD, LoadCurve
 from lucretius.models.extrapolation import Departure, Extrapolation
 from lucretius.models.inputs import LARGEST, Array, Inputs
 from lucretius.models.inputs import read_inputs as read_inputs
@@ -43,7 +43,7 @@ class PowerModel:
 
     `features` are the columns that it needs, and `teacher` is the model that it was ported from,
     if any. `provenance` says where its watts came from. `errors` has each workload's energy error
-    on held-out iterations, as a fraction. `idle_watts` is the lowest steady power that it saw.
+    on held-out iterations, as a fraction. `idle_watts` is its power at rest.
     `interval` is the usual seconds per row of its training rows, or None. `notes` say what was
     assumed, for whoever is shown its watts.
     """
@@ -59,6 +59,7 @@ class PowerModel:
     notes: tuple[str, ...] = ()
     interval: float | None = None
     extrapolation: Extrapolation | None = field(default=None, repr=False)  # absent in format 1
+    load_curve: LoadCurve | None = field(default=None, repr=False)  # from `calibrate`
 
     @property
     def rung(self) -> str:
@@ -82,6 +83,14 @@ class PowerModel:
     def weights(self) -> dict[str, float]:
         """Each candidate's share of an `auto` model. Empty for other families."""
         return getattr(self.student, "shares", {})
+
+    @property
+    def by_load(self) -> "PowerModel | None":
+        """A rougher model of the same watts that needs only `cpu_usage`, if it has one."""
+        if self.load_curve is None:
+            return None
+        curve = self.load_curve
+        return PowerModel((LOAD,), curve, self.teacher, self.provenance, idle_watts=self.idle_watts)
 
     def predict(self, frame: pd.DataFrame) -> Array:
         """Watts per row, or NaN where a value is missing. Features are matched by name."""
@@ -232,6 +241,7 @@ class PowerModel:
             "landmarks": asdict(self.landmarks) if self.landmarks else {},
             "calibration": asdict(self.calibration) if self.calibration else {},
             "extrapolation": asdict(self.extrapolation) if self.extrapolation else {},
+            "load_curve": self.load_curve.state() if self.load_curve else {},
         }
         arrays = {f"{part}.{key}": array for part in parts for key, array in parts[part].items()}
         return [storage.SavedModel(facts, arrays), *(self.teacher._saved() if self.teacher else [])]
@@ -255,6 +265,7 @@ class PowerModel:
             tuple(facts.get("notes", ())),
             float(facts["interval"]) if facts.get("interval") else None,
             Extrapolation(**parts["extrapolation"]) if parts["extrapolation"] else None,
+            LoadCurve.restored(parts["load_curve"]) if parts["load_curve"] else None,
         )
 
 

@@ -105,6 +105,8 @@ def _cautions(cluster: Cluster, plan: Plan) -> list[str]:
         "calibrate one node of each kind, and give its model to the others.": (
             list(cluster.uncalibrated)
         ),
+        "These nodes are taken to be like the machine that you plan on: {}. If they are not, give "
+        "each a model or hardware.": list(cluster.undescribed),
     }
     return [text.format(some(names, _MOST_NAMES)) for text, names in cautions.items() if names]
 

@@ -4,14 +4,21 @@ import shlex
 from collections.abc import Iterable
 
 from lucretius.models.curve import LOAD
+from lucretius.models.fitting import AT_REST
 from lucretius.reports.style import short
+from lucretius.traces.checks.origin import Origin
 from lucretius.traces.provenance import Provenance
 from lucretius.training.evaluation import Port
 from lucretius.training.unseen import FOLDS
 
 GOOD, ROUGH = 0.05, 0.15  # energy errors: conventions, and fitted to nothing
-AT_REST, BUSY = 0.15, 0.7  # CPU loads that a live collection should reach
+BUSY = 0.7  # the CPU load that a live collection should reach
 ENOUGH_ITERATIONS = 8  # of a workload. Past that, more of them take little off its error
+_DOUBTS = {
+    "stuck": "the meter's watts stood still",
+    "counter": "the watts only rise, as a counter of energy does",
+    "clocks": "the watts do not follow the load at the same time",
+}
 
 
 def verdict(port: Port, live: bool = False) -> list[str]:
@@ -53,6 +60,18 @@ def next_command(port: Port, model: str, live: bool) -> str:
     return f"lucretius predict {shlex.quote(f'model={model}')} trace=YOUR_TRACE out=watts.csv"
 
 
+def is_sound(port: Port) -> bool:
+    """Whether nothing is known that rules out its use."""
+    return not (_doubt(port) or port.workloads["delivered_error"].median() > ROUGH)
+
+
+def _doubt(port: Port) -> str:
+    """What the checks found in the watts, which a small error cannot outweigh."""
+    watts = port.trace["power"]
+    topics = ["stuck"] if watts.min() == watts.max() else Origin.of(port.trace).warned
+    return next((_DOUBTS[topic] for topic in topics if topic in _DOUBTS), "")
+
+
 def _advice(port: Port, live: bool) -> str:
     if Provenance.of(port.trace).simulated:
         real = "a real meter" if live else "data=cloudsuite, your own trace=, or a meter"
@@ -63,6 +82,8 @@ def _advice(port: Port, live: bool) -> str:
     if not port.model.provenance.measured:
         source = port.model.provenance.power_source.upper()
         return f"Do not use it for a real machine: it rests on {source} watts. Try source=none."
+    if doubt := _doubt(port):
+        return f"Do not use it, whatever its error: {doubt}. Mend that, and learn again."
     errors = port.workloads["delivered_error"].dropna()
     if errors.empty:
         return "Do not rely on it until it has been tested."

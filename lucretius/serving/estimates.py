@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 
 from lucretius.errors import LucretiusError, require
+from lucretius.models.curve import LOAD
 from lucretius.models.inputs import Array
 from lucretius.models.power_model import PowerModel
 
+COLUMNS = ("watts", "watts_low", "watts_high", "unfamiliar")
 LIVE_ONLY = ("meter_total_joules", "cpu_seconds", "other_cpu_seconds", "followed_joules")
 log = logging.getLogger(__name__)
 
@@ -49,20 +51,15 @@ class Estimator:
         require(0 < level < 1, f"level={level} is out of range. Give a fraction, such as 0.9.")
         self.model, self.level = model, level
         self.idle_watts = model.idle_watts or math.nan  # the paper's own models record none
+        self.needs = (model.by_load or model).features  # without these, a row has no estimate
         self._told: set[str] = set()
 
     def rows(self, trace: pd.DataFrame) -> dict[str, Array]:
         """The columns `watts`, `watts_low`, `watts_high` and `unfamiliar`, which is 1 or 0."""
-        try:
-            watts, low, high, unfamiliar = self.model.estimate(trace, self.level)
-        except LucretiusError as lack:
-            watts = self.model.predict(trace)  # fails too, unless only calibration is lacking
-            low = high = unfamiliar = np.full(len(trace), np.nan)
-            if self.model.calibration:
-                unfamiliar = self.model.unfamiliar(trace)
-            self._tell(lack)
-        unfamiliar = np.where(np.isnan(watts), np.nan, unfamiliar)
-        return {"watts": watts, "watts_low": low, "watts_high": high, "unfamiliar": unfamiliar}
+        table = np.empty((len(COLUMNS), len(trace)))
+        for model, chosen in self._parts(trace):
+            table[:, chosen] = self._estimate(model, trace[chosen])
+        return dict(zip(COLUMNS, table, strict=True))
 
     def energy(self, trace: pd.DataFrame, rows: dict[str, Array]) -> Energy:
         """Of a trace as one run, from its `rows`."""
@@ -82,11 +79,11 @@ class Estimator:
             energy.joules = energy.known_joules
             energy.dynamic_joules = float(np.maximum(watts - self.idle_watts, 0) @ seconds)
             try:
-                energy.joules_low, energy.joules_high = self.model.energy_interval(
-                    trace, self.level
-                )
+                parts = self._parts(trace)
+                bounds = [model.energy_interval(trace[at], self.level) for model, at in parts]
+                energy.joules_low, energy.joules_high = np.sum(bounds, axis=0).tolist()
             except LucretiusError as lack:
-                self._tell(lack)
+                self._tell(f"Some intervals are left out. {lack}")
         if "power" in trace:
             power = trace["power"].to_numpy(float)
             if (both := known & np.isfinite(power) & (power > 0)).any():
@@ -100,7 +97,32 @@ class Estimator:
         provenance = self.model.provenance
         return Energy(provenance.power_source, provenance.scope, self.level, rung=self.model.rung)
 
-    def _tell(self, lack: LucretiusError) -> None:
-        if str(lack) not in self._told:
-            self._told.add(str(lack))
-            log.warning("Some intervals are left out. %s", lack)
+    def _parts(self, trace: pd.DataFrame) -> list[tuple[PowerModel, Array]]:
+        """Each model that serves, and its rows. A load curve takes those that lack a feature."""
+        model, by_load = self.model, self.model.by_load
+        if by_load is None or LOAD not in trace:
+            return [(model, np.ones(len(trace), bool))]
+        lacking = trace.reindex(columns=list(model.features)).isna()
+        whole = ~lacking.any(axis=1).to_numpy()
+        if not whole.all():
+            self._tell(
+                f"Rows that lack a feature, such as {lacking.any().idxmax()}, are estimated "
+                "from CPU load alone, with a wider range."
+            )
+        return [part for part in ((model, whole), (by_load, ~whole)) if part[1].any()]
+
+    def _estimate(self, model: PowerModel, trace: pd.DataFrame) -> list[Array]:
+        try:
+            watts, low, high, unfamiliar = model.estimate(trace, self.level)
+        except LucretiusError as lack:
+            watts = model.predict(trace)  # fails too, unless only calibration is lacking
+            low = high = unfamiliar = np.full(len(trace), np.nan)
+            if model.calibration:
+                unfamiliar = model.unfamiliar(trace)
+            self._tell(f"Some intervals are left out. {lack}")
+        return [watts, low, high, np.where(np.isnan(watts), np.nan, unfamiliar)]
+
+    def _tell(self, message: str) -> None:
+        if message not in self._told:
+            self._told.add(message)
+            log.warning("%s", message)

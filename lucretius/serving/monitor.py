@@ -113,7 +113,7 @@ class Monitor:
         if self.cgroups:
             self.cgroups.read(seconds, jvms)
         self._jvm_joules = {jvm: self._jvm_joules.get(jvm, 0) for jvm in jvms}
-        missing = [name for name in self._rows.columns if not math.isfinite(row[name])]
+        missing = [name for name in self.estimator.needs if not math.isfinite(row[name])]
         reading = replace(
             self._unknown(seconds, jvms, hidden, missing) if missing else self._estimate(row, jvms),
             timestamp=row["timestamp"],

@@ -8,9 +8,7 @@ import pandas as pd
 from lucretius.collection.sensors import Row
 from lucretius.errors import LucretiusError
 from lucretius.models.inputs import LARGEST, Inputs
-from lucretius.serving.estimates import Estimator
-
-NAMES = ("watts", "watts_low", "watts_high", "unfamiliar")
+from lucretius.serving.estimates import COLUMNS, Estimator
 
 
 class RowEstimator:
@@ -22,13 +20,17 @@ class RowEstimator:
         self._recent: deque[list[float]] = deque(maxlen=estimator.model.history + 1)
 
     def add(self, row: Row) -> dict[str, float]:
-        """What `Estimator.rows` gives, for a row that has a value in each of `columns`."""
-        self._recent.append([row[name] for name in self.columns])
+        """What `Estimator.rows` gives, for a row that has all that the estimator needs."""
+        values = [row[name] for name in self.columns]
+        if not np.isfinite(values).all():
+            found = self._estimator.rows(pd.DataFrame([values], columns=self.columns))
+            return {name: float(column[0]) for name, column in found.items()}
+        self._recent.append(values)
         model, recent = self._estimator.model, np.array(self._recent)
         inputs = Inputs(model.features, recent[:, 2:].clip(-LARGEST, LARGEST), recent[:, 0])
         try:
             estimate = model.estimate_inputs(inputs, self._estimator.level)
-            found = dict(zip(NAMES, estimate, strict=True))
+            found = dict(zip(COLUMNS, estimate, strict=True))
         except LucretiusError:  # it has no intervals, and the estimator gives what it can
             found = self._estimator.rows(pd.DataFrame(recent, columns=self.columns))
         return {name: float(column[-1]) for name, column in found.items()}

@@ -13,6 +13,7 @@ from lucretius.collection.sensors import Row, Sensors, open_sensors, sensors_for
 from lucretius.collection.sensors.jvm import Jvm
 from lucretius.collection.sensors.names import HSPERF
 from lucretius.hardware.container import container_cpu_seconds, container_cpus
+from lucretius.models.curve import LoadCurve
 from lucretius.models.power_model import PowerModel
 from lucretius.serving.checks import PlatformCheck
 from lucretius.serving.estimates import Estimator
@@ -45,8 +46,10 @@ def interval_of(model: PowerModel, given: float | None) -> float:
 
 
 def container_share(model: PowerModel, root: Path = ROOT) -> float | None:
-    """The CPUs of our container, if the model is of those. A meter sees the whole machine."""
-    return container_cpus(root, os.cpu_count() or 1) if model.rung == "hardware" else None
+    """The CPUs of our container, if the model is of those and not of the whole machine."""
+    online = os.cpu_count() or 1
+    vcpus = model.student.vcpus if isinstance(model.student, LoadCurve) else None
+    return vcpus if vcpus and vcpus < online and container_cpus(root, online) else None
 
 
 def cpus_of(model: PowerModel) -> float:
@@ -78,7 +81,6 @@ def rows_for(
 
 
 def columns_of(sampler: Sampler) -> list[str]:
-
     return [
         "timestamp",
         "duration",

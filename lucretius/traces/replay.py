@@ -1,7 +1,7 @@
 """A recording, and its replay as a source of iterations."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -23,13 +23,14 @@ class Recording:
     warmup_seconds: Mapping[str, float]
 
     @classmethod
-    def of(cls, trace: pd.DataFrame, warmup: int) -> Self:
+    def of(cls, trace: pd.DataFrame, warmup: int, keep: Sequence[str] = ()) -> Self:
         """Set each workload's first iterations aside, and keep what they cost.
 
         Blocks of rows that stand in for iterations have no warm-up. Where numbering starts above
         1, the collector has already discarded the first ones, and each costs the usual time.
+        `keep` names a teacher's features, which stay whatever they look like.
         """
-        rows = training_rows(trace)
+        rows = training_rows(trace, features=keep)
         if "iteration" not in trace:
             return cls(rows, {})
         names = trace["workload"].astype(str) if "workload" in trace else rows["workload"][0]

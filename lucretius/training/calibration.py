@@ -3,15 +3,19 @@
 import math
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from itertools import pairwise
 from numbers import Real
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from lucretius.errors import require
-from lucretius.models.curve import LOAD
-from lucretius.models.fitting import transfer
+from lucretius.errors import LucretiusError, require
+from lucretius.hardware.curve import LOADS
+from lucretius.models.curve import LOAD, LoadCurve
+from lucretius.models.from_hardware import from_hardware, with_readings
 from lucretius.models.power_model import PowerModel
 from lucretius.traces.provenance import Provenance
 from lucretius.traces.source import Source
@@ -20,7 +24,7 @@ from lucretius.training.porting import Progress
 
 FLICKER = 0.03  # of a plug's display: a smaller fall between two readings is no mistake
 TOO_LOW = 30  # times under the teacher's watts: no machine is, but another unit would be
-MOST_WATTS = 100_000
+LEAST_WATTS, MOST_WATTS = 0.01, 100_000
 MOST_ITERATIONS = 100_000
 LONG_RUN = 30  # seconds: one such run has rows enough to hold some out
 
@@ -53,20 +57,45 @@ def readings_trace(pairs: Sequence[Any], here: Provenance) -> pd.DataFrame:
     return here.stamp(trace.sort_values(LOAD, ignore_index=True))
 
 
-def from_readings(teacher: PowerModel, trace: pd.DataFrame) -> PowerModel:
+def as_load_curve(teacher: PowerModel) -> PowerModel:
+    """Readings bend a load curve, so a learned teacher lends its watts to the hardware's."""
+    if isinstance(teacher.student, LoadCurve):
+        return teacher
+    teacher = teacher.by_load or teacher
     others = [name for name in teacher.features if name != LOAD]
     require(
         not others,
         f"Readings give only CPU load, and the teacher also needs {', '.join(others):.80}. Leave "
         "out teacher=, or calibrate with a meter.",
     )
+    usual = from_hardware().student
+    assert isinstance(usual, LoadCurve)
+    watts = teacher.predict(pd.DataFrame({LOAD: LOADS})).clip(LEAST_WATTS)
+    curve = LoadCurve(replace(usual.curve, mean=np.log(watts)))
+    return PowerModel((LOAD,), curve, None, teacher.provenance, idle_watts=float(watts[0]))
+
+
+def from_readings(teacher: PowerModel, trace: pd.DataFrame) -> PowerModel:
+    """`teacher` is a load curve."""
     read, expected = trace["power"].mean(), teacher.predict(trace).mean()
     require(
         read * TOO_LOW > expected,
         f"The readings average {read:.3g} W, where about {expected:.3g} W was expected. If the "
         "display shows kW or amps, switch it to watts.",
     )
-    return transfer(teacher, trace)
+    return with_readings(teacher, trace)
+
+
+def with_load_curve(model: PowerModel, trace: pd.DataFrame) -> PowerModel:
+    """So that it still has an answer where a JVM's counters, or most of the OS's, are unknown."""
+    if not (model.teacher and isinstance(model.teacher.student, LoadCurve)):
+        return model
+    rows = trace.groupby(trace[LOAD].round(2))[[LOAD, "power"]].mean().dropna()
+    with suppress(LucretiusError):  # watts that fall with load make no curve
+        curve = with_readings(model.teacher, rows).student
+        assert isinstance(curve, LoadCurve)
+        return replace(model, load_curve=curve)
+    return model
 
 
 def collect_for(

@@ -33,8 +33,10 @@ def sides_of(
     if isinstance(destination, Source):
         return Sides(old, destination)
     if not isinstance(destination, Recording):
-        trace, features = _trace(destination), shared_features(old)
-        destination = Recording.of(with_features(trace, features) if features else trace, warmup)
+        features = shared_features(old) or ()
+        trace = _trace(destination, features)
+        trace = with_features(trace, features) if features else trace
+        destination = Recording.of(trace, warmup, features)
     if isinstance(old, PowerModel):
         require_features(destination.rows, old.features)
     if isinstance(old, Recording):
@@ -70,8 +72,8 @@ def with_features(trace: pd.DataFrame, features: Sequence[str]) -> pd.DataFrame:
     return trace.drop(columns=[name for name in feature_names(trace) if name not in features])
 
 
-def _trace(given: pd.DataFrame | str | Path) -> pd.DataFrame:
-    return read_trace(given) if isinstance(given, str | Path) else as_frame(given)
+def _trace(given: pd.DataFrame | str | Path, keep: Sequence[str] = ()) -> pd.DataFrame:
+    return read_trace(given, keep=keep) if isinstance(given, str | Path) else as_frame(given)
 
 
 def _chain_length(model: PowerModel | None) -> int:

@@ -3,6 +3,7 @@ import json
 import os
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -10,7 +11,7 @@ import lucretius
 from lucretius.commands.asking import ask_readings
 from lucretius.commands.launch import launch
 from lucretius.traces.source import Iteration
-from lucretius.training.calibration import collect_for
+from lucretius.training.calibration import as_load_curve, collect_for, from_readings
 from tests.serving.support import known_model, needs_linux
 
 pytestmark = needs_linux
@@ -47,9 +48,28 @@ def test_each_rung_is_one_command_and_becomes_the_default(tmp_path, lucretius_cl
     assert (model.rung, model.teacher.rung) == ("calibrated", "hardware")
     assert {"load-0", "load-100", "sleep (yours)"} <= set(trace["workload"])
     assert "gc_pauses" not in trace
+    trace[["cpu_usage", "duration"]].to_csv("load.csv", index=False)
+    said_of_load = lucretius_cli(tmp_path, "predict", "model=meter/model", "trace=load.csv").stderr
+    assert "from CPU load alone" in said_of_load
     assert json.loads(Path("meter/result.json").read_text())["energy_error_median"] >= 0
     assert "SIMULATED, so the measured default model stays" in said
     assert measured()["rung"] == "readings"
+
+
+def test_a_stuck_meter_is_told_and_its_model_is_not_kept(tmp_path, lucretius_cli):
+    meter = ["meter=command", "meter.command=[echo,'100']", "meter.scope=wall"]
+    quick = ["seconds=3", "workloads.bundled=[]", "workloads.steps=[0,1]", "student=linear"]
+    said = lucretius_cli(tmp_path, "calibrate", *meter, *quick).stdout
+    assert "Do not use it, whatever its error: the meter's watts stood still" in said
+    assert measured()["rung"] == "hardware"
+
+
+def test_readings_outrank_a_learned_teacher():
+    load = np.linspace(0, 1, 60)
+    teacher = lucretius.train(pd.DataFrame({"cpu_usage": load, "power": 40 + 200 * load}), "linear")
+    readings = pd.DataFrame({"cpu_usage": [0, 0.25, 1], "power": [100, 110, 130]})
+    model = from_readings(as_load_curve(teacher), readings)
+    assert model.predict(readings) == pytest.approx(readings["power"], rel=0.1)
 
 
 def test_a_person_is_asked_until_they_type_watts(monkeypatch, capsys):

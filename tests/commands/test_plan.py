@@ -102,6 +102,7 @@ def test_nodes_without_a_model_and_carbon_and_cost(folder, monkeypatch, capsys):
     for text in (capsys.readouterr().out, (folder / "bare/report.html").read_text()):
         assert "UNCALIBRATED, from their hardware alone: a, b" in text
         assert "lucretius calibrate" in text
+        assert "like the machine that you plan on: a." in text
         assert "g CO2e" in text
 
 

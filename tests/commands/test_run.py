@@ -191,6 +191,20 @@ def test_the_first_command_works_with_no_java_and_says_that_it_is_simulated(tmp_
     assert metrics["energy_error_median"] < metrics["naive_energy_error_median"] / 3
 
 
+def test_a_teacher_keeps_a_feature_that_looks_like_a_counter(tmp_path, make_trace, lucretius_cli):
+    trace = make_trace(workloads=1, iterations=30).rename(columns={"disk": "loaded_total"})
+    trace["loaded_total"] = trace["loaded_total"].cumsum()
+    trace.to_csv(tmp_path / "new.csv", index=False)
+    chosen = lucretius.read_trace(tmp_path / "new.csv", features=["cpu", "loaded_total"])
+    (teacher := lucretius.train(chosen, "linear")).save(tmp_path / "teacher")
+
+    words = "teacher=teacher trace=new.csv student=linear baselines=false out=out"
+    lucretius_cli(tmp_path, "run", *words.split())
+    ported = lucretius.port(teacher, trace, student="linear", baselines=False).model
+    assert ported.features == lucretius.load(tmp_path / "out/model").features == teacher.features
+    assert "loaded_total" in teacher.features
+
+
 def test_the_hardware_teaches_on_the_demo(tmp_path, lucretius_cli):
     quick = "student=linear max_iter=2 baselines=false out=out"
     done = lucretius_cli(tmp_path, "run", "source=hardware", *quick.split())

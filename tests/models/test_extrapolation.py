@@ -128,3 +128,11 @@ def test_the_monotone_fit_never_falls_as_a_feature_moves_its_way(seed):
     start = rng.gamma(2, 3, (50, 4))
     moved = start + np.sign(fit.scale) * rng.random((50, 4))
     assert (fit.watts(moved, None) >= fit.watts(start, None) - 1e-9).all()
+
+
+@pytest.mark.parametrize("name", ["auto", "xgb"])
+def test_a_machine_that_never_rested_idles_below_its_rows(name):
+    rows = machine(np.random.default_rng(0).uniform(0.55, 0.7, 120))
+    model = lucretius.transfer(lucretius.from_hardware(cpu="Xeon E5-2650"), rows, name)
+    assert rows["power"].min() > 125
+    assert model.idle_watts == pytest.approx(70, rel=0.35)

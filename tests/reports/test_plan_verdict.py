@@ -21,7 +21,9 @@ def cluster_at(load, model_seen_up_to=1.0, **changes):
     noise = np.random.default_rng(0).normal(0, 2, 200)
     model = train(pd.DataFrame({"cpu_usage": usage, "power": 50 + 80 * usage + noise}), "linear")
     rows = {"timestamp": np.arange(80) * 1800.0, "cpu_usage": load + np.tile([-0.01, 0.01], 40)}
-    nodes = [{"name": n, "history": "h", "capacity": c} for n, c in (("a", 10), ("b", 20))]
+    nodes = [
+        {"name": n, "model": "m", "history": "h", "capacity": c} for n, c in (("a", 10), ("b", 20))
+    ]
     sla = {"response_seconds": 0.2, "penalty": 1e5, "service_seconds": 0.05}
     spec = Spec(nodes=nodes, window_seconds=3600, sla=sla, **changes)
     return survey(spec, lambda node: (model, as_trace(pd.DataFrame(rows))))

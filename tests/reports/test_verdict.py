@@ -6,7 +6,7 @@ import pytest
 
 from lucretius.reports.port import loop_summary, missed_targets
 from lucretius.reports.ranking import against_the_best
-from lucretius.reports.verdict import next_command, verdict
+from lucretius.reports.verdict import is_sound, next_command, verdict
 from lucretius.training.porting import port
 
 
@@ -69,3 +69,11 @@ def test_a_lead_is_noise_unless_it_holds_across_workloads():
 
     assert against_the_best(errors, 0).tolist() == ["best", "worse", *["within noise"] * 2]
     assert against_the_best(errors.loc[:, :2], 0)[1] == "within noise"
+
+
+def test_a_small_error_does_not_excuse_a_meter_that_stuck(make_trace):
+    trace = make_trace(iterations=30).drop(columns="power_source")
+    trace.loc[:100, "power"] = trace["power"][:100].mean()
+    stuck = port(None, trace, student="linear", warmup=0)
+    assert "Do not use it, whatever its error" in " ".join(verdict(stuck))
+    assert not is_sound(stuck)

@@ -252,6 +252,14 @@ def test_in_a_limited_container_the_hardwares_watts_are_the_containers_own(tmp_p
     assert [cgroup["container_id"] for cgroup in answer["cgroups"]] == ["self"]
 
 
+@pytest.mark.parametrize(("vcpus", "whose"), [(None, "machine"), (8, "machine"), (2, "container")])
+def test_only_a_model_of_a_container_is_given_the_containers_load(tmp_path, vcpus, whose):
+    inside = Host(tmp_path, container=True)
+    (inside.top / "cpu.max").write_text("200000 100000\n")
+    lucretius.from_hardware(cpu="Xeon E5-2650", vcpus=vcpus).save(tmp_path / "model")
+    assert monitor_of(inside, lucretius.load(tmp_path / "model")).view["watts_of"] == whose
+
+
 @pytest.fixture(scope="module")
 def jvm_model():
     """30 W, and 80 W for JVMs that use the whole machine."""

@@ -7,8 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from lucretius import PowerModel, from_hardware
 from lucretius.serving.estimates import Estimator
+from lucretius.serving.row_estimates import RowEstimator
 from lucretius.serving.shares import share_out
+from lucretius.training.calibration import with_load_curve
 from tests.serving.support import known_model
 
 
@@ -71,3 +74,22 @@ def test_shares_add_up_to_the_host_and_none_is_negative(watts, rest, host, cpu):
     idle, jvms, remainder = share_out(watts, rest, host, cpu)
     assert min(idle, *jvms, remainder) >= 0
     assert idle + sum(jvms) + remainder == pytest.approx(watts)
+
+
+def test_a_load_curve_takes_the_rows_that_lack_a_feature(tmp_path, caplog):
+    load = np.linspace(0, 1, 50)
+    rows = pd.DataFrame({"cpu_usage": load, "power": 30 + 80 * load})
+    ported = replace(known_model(), teacher=from_hardware(cpu="Xeon E5-2650"))
+    replace(known_model(), load_curve=with_load_curve(ported, rows).load_curve).save(tmp_path)
+    model, seen = PowerModel.load(tmp_path), {"cpu_usage": 0.5, "duration": [1, 1]}
+
+    whole, partly = energy_of(model, **seen), energy_of(model, **seen, jvm_threads=[20, np.nan])
+    assert partly.joules == pytest.approx(140, rel=0.03)
+    assert partly.joules_low < whole.joules_low < whole.joules_high < partly.joules_high
+    assert "such as jvm_threads, are estimated from CPU load alone" in caplog.text
+    assert math.isnan(energy_of(model, cpu_usage=[np.nan], duration=1).joules)
+
+    estimator = Estimator(model)
+    alone = estimator.rows(pd.DataFrame({"cpu_usage": [0.5]}))["watts"]
+    row = dict.fromkeys(model.features, np.nan) | {"timestamp": 0, "duration": 1, "cpu_usage": 0.5}
+    assert RowEstimator(estimator).add(row)["watts"] == alone[0] == pytest.approx(70, rel=0.05)
