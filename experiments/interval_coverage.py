@@ -80,8 +80,8 @@ def judge(
 def ports(source: str, machine: str, split: str, student: str, seed: int) -> Iterator[pd.DataFrame]:
     """A line for each budget."""
     shared = set.intersection(*(set(recording(m).rows["workload"]) for m in cloudsuite.MACHINES))
-    thirds = np.array_split(np.random.default_rng(0).permutation(sorted(shared)), 3)
-    hidden = tuple(thirds[seed % 3]) if split == "unseen" else ()
+    third = np.random.default_rng(seed).permutation(sorted(shared))[::3]
+    hidden = tuple(third) if split == "unseen" else ()
     papers, own = teachers(source, hidden, student)
     pool, tested = divided(recording(machine), split, hidden, seed)
     for budget in BUDGETS:

@@ -2,7 +2,7 @@
 
 A row is away in two ways. Its features may be further from the training rows than held-out
 iterations were, as another application's are. Or its load may be outside the range that was seen.
-The constants here and in monotone.py were chosen on the ports that docs/porting.md names.
+The constants here and in monotone.py were chosen on the ports that docs/validation.md names.
 """
 
 from dataclasses import dataclass
