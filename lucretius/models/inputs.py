@@ -64,7 +64,8 @@ def require_features(frame: pd.DataFrame, features: tuple[str, ...]) -> None:
     require(
         not missing,
         f"The model needs features that the data lacks: {missing}. "
-        "Record them too, or use a model trained without them.",
+        "Record them too, or use a model trained without them. If read_trace left them out, "
+        "give it keep=model.features.",
     )
 
 

@@ -16,6 +16,7 @@ from lucretius.traces.limits import check_size
 from lucretius.traces.plain_text import head_of
 from lucretius.traces.sheet import Sheet, plain
 
+_BLANK = " \t\xa0-"
 _NOT_TABLES = (scaphandre, turbostat, ipmitool)
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|average|mean):?", re.IGNORECASE)
 
@@ -75,10 +76,11 @@ def _read_parquet(path: Path) -> pd.DataFrame:
 
 
 def _without_blank_rows(cells: pd.DataFrame) -> pd.DataFrame:
+    """A row of dashes, as under some headers, is blank too."""
     blank = cells
     for number in range(cells.shape[1]):  # after the first column, few rows are left to look at
         column = blank.iloc[:, number]
-        blank = blank[column.isna() | (column.dtype == "str" and column.str.isspace())]
+        blank = blank[column.isna() | (column.dtype == "str" and column.str.strip(_BLANK) == "")]
         if blank.empty:
             return cells
     return cells.drop(blank.index)

@@ -86,6 +86,12 @@ def convert(sheet: Sheet) -> None:
             power = pd.DataFrame(parts).sum(axis=1, skipna=False)
             added |= {"power": power, "meter": "turbostat", "scope": scope}
             sheet.own_names["power"] = f"{'+'.join(parts)} [{unit}]"
+    if "power" not in added:
+        log.warning(
+            "%s has no power, since it lacks PkgWatt and Pkg_J. If another column holds the "
+            "machine's watts, add +read.columns.NAME=power.",
+            sheet.name,
+        )
     if not {"timestamp", "duration"} & {*sheet.cells.columns}:
         added["duration"] = _DEFAULT_SECONDS
         log.warning(

@@ -22,3 +22,8 @@ def test_a_process_s_file(read_files, caplog):
     trace = read_files("Date,CPU Utilization,CPU Power\n2025-06-05 09:03:07,0.25,12.5\n")
     assert trace["power"].tolist() == [12.5]
     assert "one process's estimated share" in caplog.text
+
+
+def test_a_row_of_dashes_under_the_header_is_no_row(read_files):
+    ruled = MACHINE.replace("Power\n", "Power\n,-, - ,---,-\n")
+    assert read_files(ruled).equals(read_files(MACHINE))

@@ -69,3 +69,10 @@ def test_a_blank_cell_or_a_damaged_line_costs_only_its_row(read_files, caplog):
     text = "\tBusy%\tPkgWatt\n\t\t40\n\t20\n\t30\t60\n\t10\t45\n"
     assert read_files(text)["power"].tolist() == [40, 60, 45]
     assert "such as line 3" in caplog.text
+
+
+def test_a_file_without_package_power_says_so(read_files, caplog):
+    text = "Busy%\tPkg Watt\n20\t40\n30\t60\n"
+    assert "power" not in read_files(text)
+    assert "lacks PkgWatt and Pkg_J" in caplog.text
+    assert read_files(text, columns={"Pkg_Watt": "power"})["power"].tolist() == [40, 60]
