@@ -1,7 +1,7 @@
 """The history run again under each policy, with the same start-up time, standby and limits."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -46,11 +46,12 @@ class Backtest:
     """Each rule is tuned to its least energy at no more violations than the plan's.
 
     `threshold` is tuned with hindsight, on these very windows. `tuned_before` is tuned on as many
-    windows before them, and is absent when there are too few of those.
+    windows before them, and is absent when there are too few of those. The rules load their nodes
+    alike, and so does `even_load`, which runs the plan's nodes without its shares.
     """
 
     windows: pd.DataFrame  # demand, forecast and headroom, by the time at which each ends
-    records: dict[str, PolicyResult]  # plan, all_on, tuned_before, threshold and foresight
+    records: dict[str, PolicyResult]  # plan, even_load, all_on, tuned_before, threshold, foresight
     rules: dict[str, ThresholdRule]
 
     def energy_saved(self, policy: str, fleet: Fleet) -> float:
@@ -100,7 +101,9 @@ def backtest(
         violations = planned(cautious or fleet, forecasts, earlier).outcome.violated.sum()
         rules["tuned_before"] = tune(fleet, demand, earlier, violations)
     rules["threshold"] = tune(fleet, demand, scored, plan.outcome.violated.sum())
-    records = {"plan": plan, "all_on": record([all_on] * len(scored), scored)}
+    evenly = fleet.serve(plan.serving, fleet.even_shares(plan.serving), demand.to_numpy()[scored])
+    records = {"plan": plan, "even_load": replace(plan, outcome=evenly)}
+    records["all_on"] = record([all_on] * len(scored), scored)
     for name, rule in rules.items():
         records[name] = record(follow(fleet, [rule], demand, scored), scored)
     records["foresight"] = planned(fleet, true_outlooks(fleet, demand), scored)

@@ -1,6 +1,6 @@
 """The plan for a cluster's next window."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -35,6 +35,14 @@ class Plan:
             self.forecast.demand / fleet.capacity.sum(), KNOTS, fleet.watts.sum(axis=0)
         )
         return float(1 - self.watts(fleet).sum() / max(all_on, 1e-9))
+
+    def evenly(self, fleet: Fleet) -> "Plan":
+        """The same nodes, loaded alike."""
+        shares = fleet.even_shares(self.state.serving)
+        demands = self.forecast.demand + np.array([0, self.forecast.headroom])
+        return replace(
+            self, shares=shares, outcome=fleet.serve(self.state.serving, shares, demands)
+        )
 
 
 def next_plan(cluster: Cluster, coverage: float, solver: Solver) -> Plan:

@@ -56,6 +56,10 @@ IN_A_GUEST = (
     "The readings were given inside a VM or a container. If they are of its whole host, so are "
     f"these watts. {FOR_A_SHARE}"
 )
+NO_CURVE = (
+    "note: This model has no curve of watts against CPU load, so rows that lack one of its "
+    "features get no estimate. A curve needs watts that rise with load, and no teacher=."
+)
 UNCHANGED = "This machine's default model is unchanged."
 LEAST_INTERVAL = 0.1
 ROUNDS = 4.5  # of all the workloads that the time should allow, their warm-up included
@@ -142,6 +146,8 @@ def _with_a_meter(settings: CalibrateSettings, teacher: PowerModel, student: Fam
                 progress=progress,
             )
         result = replace(result, model=with_load_curve(result.model, trace))
+        if not result.model.by_load:
+            note(NO_CURVE)
         sound = is_sound(result) or result.model.provenance.simulated
         report = port_report(title, result, model=str(out / "model"), live=True)
         following = next_command(result.model) if sound else "lucretius doctor"

@@ -27,7 +27,12 @@ def main(settings: PredictSettings) -> None:
     platform_check = PlatformCheck(settings.model, model.provenance)
     rows, recorded = estimator.rows(trace), Provenance.of(trace)
     unknown = int(pd.isna(rows["watts"]).sum())
-    require(unknown < len(trace), f"Every row of {settings.trace} lacks a feature. Mend them.")
+    emptiest = trace.filter(estimator.needs).count().idxmin()
+    require(
+        unknown < len(trace),
+        f"Every row of {settings.trace} lacks a feature, most often {emptiest}. Record it, or use "
+        "a model trained without it.",
+    )
     platform_check.check(recorded, str(settings.trace) if "power" in trace else None)
     if "power" in trace and not platform_check.comparable(recorded.scope):
         del trace["power"]

@@ -23,6 +23,7 @@ from lucretius.reports.style import BLUE, GREEN, GREY, ORANGE, RED, new_figure, 
 
 _POLICIES = {
     "plan": "the plan",
+    "even_load": "the plan's nodes, loaded evenly",
     "all_on": "all nodes on",
     "tuned_before": "rule, tuned earlier",
     "threshold": "rule, with hindsight",
@@ -174,6 +175,7 @@ def _expectations(cluster: Cluster, plan: Plan, tariff: Tariff) -> dict[str, Any
         "expected_saving": plan.saving(fleet),
         "expected_saving_low": least,
         "expected_saving_high": most,
+        "expected_even_load_saving": plan.evenly(fleet).saving(fleet),
         "expected_response_seconds": float(plan.outcome.response[0]),
         "unserved_demand": float(plan.outcome.unserved[0]),
         "unserved_with_headroom": float(plan.outcome.unserved[1]),

@@ -10,6 +10,7 @@ from lucretius.cluster.survey import Cluster
 from lucretius.footprint import Tariff
 
 _MOST_NAMES = 12
+_OF_NOTE = 0.005  # of all nodes' energy: what the shares must add to be mentioned
 _TIE = 0.0005  # of all nodes' energy: less would show as no difference
 
 
@@ -58,8 +59,13 @@ def _saving(cluster: Cluster, plan: Plan, tariff: Tariff) -> str:
     savings = cluster.range_of(plan.saving, plan.state.on)
     text = (
         f"Expect {watts:,.0f} W ({_range(spread, '{:,.0f}')}) in the next window. Against all "
-        f"nodes on, that saves {plan.saving(fleet):.0%} ({_range(savings, '{:.0%}')})."
+        f"nodes on, that saves {plan.saving(fleet):z.0%} ({_range(savings, '{:z.0%}')})."
     )
+    if plan.saving(fleet) - (even := plan.evenly(fleet).saving(fleet)) > _OF_NOTE:
+        text += (
+            " This needs your load balancer to follow the shares in plan.json, which act=true "
+            f"does not set. With the nodes loaded evenly, it saves {even:z.0%}."
+        )
     if footprint := tariff.describe(watts * fleet.window_seconds):
         text += f" The window comes to {footprint}."
     return text
@@ -70,7 +76,7 @@ def _past_saving(cluster: Cluster, past: Backtest, tariff: Tariff) -> str:
     savings = cluster.range_of(saved, plan.on.mean(axis=0))
     text = (
         f"Over the last {len(past.windows):,} windows, planning would have saved "
-        f"{saved(cluster.fleet):.1%} ({_range(savings, '{:.1%}')}) of the energy, "
+        f"{saved(cluster.fleet):z.1%} ({_range(savings, '{:z.1%}')}) of the energy, "
         f"and missed the SLA in {plan.outcome.violated.sum():,} of them."
     )
     joules = 3600 * saved(cluster.fleet) * past.records["all_on"].watt_hours(cluster.fleet)
@@ -88,8 +94,13 @@ def _against_rule(cluster: Cluster, past: Backtest) -> str:
     tunings = {"tuned_before": "on earlier windows", "threshold": "with hindsight"}
     for rule in past.rules:
         text += (
-            f" Tuned {tunings[rule]}, it saved {past.energy_saved(rule, cluster.fleet):.1%} and "
+            f" Tuned {tunings[rule]}, it saved {past.energy_saved(rule, cluster.fleet):z.1%} and "
             f"missed {past.records[rule].outcome.violated.sum():,}."
+        )
+    even = past.energy_saved("even_load", cluster.fleet)
+    if past.energy_saved("plan", cluster.fleet) - even > _OF_NOTE:
+        text += (
+            f" The rule loads nodes evenly. Loaded that way, the plan's nodes saved {even:z.1%}."
         )
     return text
 

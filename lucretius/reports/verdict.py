@@ -53,6 +53,8 @@ def next_command(port: Port, model: str, live: bool) -> str:
     """`model` is its folder. Where the destination was live, the model is this machine's."""
     if not port.model.provenance.measured:
         return "lucretius calibrate"
+    if _doubt(port):
+        return "lucretius doctor" if live else ""  # the warning about the file has the remedy
     if (port.metrics["delivered_energy_error_median"] or 0) > ROUGH and not _short_of_data(port):
         return "lucretius compare trace=YOUR_TRACE"
     if live:

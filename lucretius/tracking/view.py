@@ -10,7 +10,7 @@ VIEW = "lucretius"
 _PINNED = {"attributes.`Run Name`": 210, "runDateAndNestInfo": 90}
 _WIDTHS = {
     "tags.`power_source`": 115,
-    "tags.`held_out_error`": 180,
+    "tags.`held_out_error`": 210,
     "tags.`route`": 230,
     "params.`student.name`": 120,
     "params.`band`": 70,

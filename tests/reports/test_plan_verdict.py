@@ -70,3 +70,13 @@ def test_it_says_when_the_rule_did_better(light):
 def test_a_model_with_no_intervals_gives_no_range(light):
     unknown = light.curves._replace(low=light.curves.low * np.nan, high=light.curves.high * np.nan)
     assert "86 W (no range" in said(replace(light, curves=unknown))
+
+
+def test_a_saving_that_rests_on_the_shares_is_told_apart(light):
+    assert "evenly" not in said(light, backtest(light.fleet, light.demand, 12, 0.95))
+    both = cluster_at(0.3, min_running=2)
+    text = said(both, backtest(both.fleet, both.demand, 12, 0.95))
+    assert text.startswith("Change nothing.")
+    assert "that saves 8% (" in text  # b alone at 45% and a idle, against both at 30%
+    assert "act=true does not set. With the nodes loaded evenly, it saves 0%." in text
+    assert "the plan's nodes saved 0.0%." in text

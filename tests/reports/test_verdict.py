@@ -77,3 +77,9 @@ def test_a_small_error_does_not_excuse_a_meter_that_stuck(make_trace):
     stuck = port(None, trace, student="linear", warmup=0)
     assert "Do not use it, whatever its error" in " ".join(verdict(stuck))
     assert not is_sound(stuck)
+
+
+def test_a_model_of_doubtful_watts_is_not_offered_for_use(result):
+    stuck = replace(result, trace=result.trace.assign(power=80.0))
+    assert next_command(stuck, "my model", live=False) == ""
+    assert next_command(stuck, "my model", live=True) == "lucretius doctor"

@@ -13,6 +13,8 @@ from lucretius.collection.prometheus.features import CPU, ONE_PER_NODE, node_row
 from lucretius.collection.prometheus.power import Power, from_hwmon, from_rapl, mean_by_row
 from lucretius.collection.prometheus.server import Server, Span, by_label, rival_labels, selector
 from lucretius.errors import require
+from lucretius.traces.checks import gate
+from lucretius.traces.checks.origin import Origin
 from lucretius.traces.provenance import UNKNOWN, Provenance
 
 MOST_ROWS = 1_000_000  # of one node
@@ -103,7 +105,17 @@ def _queried(
         "Ask for the meter's own series.",
     )
     series = server.points(query, replace(span, step=max(span.step // _READINGS_PER_ROW, 1)))
-    require(series, "power= gives nothing in that time. Give auto, rapl, hwmon, none or a query.")
+    require(
+        series,
+        f"The query {query!r:.200} gives nothing in that time. Try it in Prometheus, or give "
+        "power=auto, rapl, hwmon or none.",
+    )
+    metric = series[0].labels.get("__name__", "")
+    require(
+        not metric.endswith("_total"),
+        f"{metric} is a counter, and power= needs watts. For a counter of joules, give its rate, "
+        f"as in 'power=rate({metric}[2m])', or power=rapl for node_exporter's.",
+    )
     names = [each.labels.get(label, "") for each in series]
     if not any(names) and len(chosen) == 1:
         names = chosen * len(series)
@@ -138,7 +150,9 @@ def _trace(name: str, rows: pd.DataFrame, power: Power | None) -> pd.DataFrame:
     rows = rows.drop(columns=lacking)
     if power and np.isfinite(power.watts).any():
         rows.insert(2, "power", power.watts)
-        return Provenance(meter=power.meter, scope=power.scope, machine=name).stamp(rows)
+        trace = Provenance(meter=power.meter, scope=power.scope, machine=name).stamp(rows)
+        gate.review(trace, Origin(name, "meter", power=f"The power of {name}"))
+        return trace
     if power:
         cause = (
             "stand still or are scraped too seldom" if power.meter == "rapl" else "hold no watts"

@@ -59,9 +59,9 @@ def live_origin() -> Origin:
     return Origin("The recording", "meter", power="The meter's power")
 
 
-def review(rows: pd.DataFrame) -> None:
+def review(rows: pd.DataFrame, origin: Origin | None = None) -> None:
     """`check_live` for a recording that is kept whatever is wrong with it: it only warns."""
-    origin = live_origin()
+    origin = origin or live_origin()
     try:
         check_live(rows, origin)
     except LucretiusError as problem:

@@ -21,6 +21,27 @@ WATTS = ("power", *SYNONYMS["power"], "p", "w")
 _OF_THE_METER = ["power_source", "meter", "scope"]
 
 
+def _chosen_rows(sheet: Sheet, origin: Origin) -> tuple[pd.DataFrame, bool]:
+    """`read.meter` may name columns. They are read in turn, as if each had rows of its own."""
+    wanted = (origin.meter or "").split("+")
+    columns = among(sheet.cells.columns, wanted)
+    if "power" in sheet.cells or not origin.meter or len(columns) != len(wanted):
+        return _rows(sheet, origin)
+    cells, parts, origin.meter = sheet.cells, [], None
+    for name in columns:
+        sheet.cells = cells.drop(columns=[other for other in columns if other != name])
+        sheet.rename(name, "power")
+        rows, joules = _rows(sheet, origin)
+        parts.append((rows.assign(meter=name), joules))
+    require(
+        all(kind == joules for _, kind in parts),
+        f"{sheet.name}: {' and '.join(columns)} mix power with energy. Choose columns of one kind.",
+    )
+    return pd.concat([rows for rows, _ in parts]).sort_index(
+        kind="stable", ignore_index=True
+    ), joules
+
+
 def _rows(sheet: Sheet, origin: Origin) -> tuple[pd.DataFrame, bool]:
     """The log's times, watts and provenance in the file's order, and whether they are joules."""
     if "power" not in sheet.cells:
@@ -60,7 +81,7 @@ def join(
 
     `zoneless` says that the trace's date-times name no zone, which is fine if the log's name none.
     """
-    rows, joules = _rows(sheet, origin)
+    rows, joules = _chosen_rows(sheet, origin)
     require(
         zoneless == sheet.zoneless or offset is not None,
         f"The date-times in {'the trace' if zoneless else sheet.name} name no time zone, so the "
@@ -116,6 +137,8 @@ def _power_column(sheet: Sheet) -> str:
     raise LucretiusError(
         f"{sheet.name} needs one power column, and has {', '.join(found or names)}. "
         f"Name it, as in {mapping((found or numbers[::-1] or ['NAME'])[0], 'power')}"
+        + " (read.meter=A+B adds two up)"
+        * (len(found or numbers) > 1)
     )
 
 

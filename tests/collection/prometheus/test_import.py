@@ -146,12 +146,19 @@ def test_a_query_gives_watts_to_the_node_on_the_same_host(prometheus):
     assert imported(prometheus, power="pdu", nodes=["web2"])["web2"]["power"].mean() == 300
 
 
+def test_imported_watts_pass_the_checks_of_any_trace(prometheus, caplog):
+    prometheus.series += [gauge("energy", [100 + 90 * n for n in range(240)], instance="web1")]
+    imported(prometheus, power="energy")
+    assert "The power of web1 only rises, as a counter of energy does" in caplog.text
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         ({"power": "psu"}, r"differ in side.*sum by \(instance\)"),
         ({"power": "pdu"}, "have instance rack4, but the nodes are web1:9100"),
-        ({"power": "absent"}, "gives nothing"),
+        ({"power": "absent"}, "'absent' gives nothing"),
+        ({"power": "joules_total"}, r"is a counter.*rate\(joules_total"),
         ({"power": "lucretius_power_watts"}, "labelled as measured"),
         ({"nodes": ["db"]}, "no node db. There are web1:9100"),
         ({"label": "host"}, "among instance, job"),
@@ -162,7 +169,7 @@ def test_a_query_gives_watts_to_the_node_on_the_same_host(prometheus):
 )
 def test_what_is_unclear_is_refused(prometheus, options, message):
     prometheus.series += [gauge("psu", 90, instance="web1", side=side) for side in "ab"]
-    prometheus.series += [gauge("pdu", 900, instance="rack4")]
+    prometheus.series += [gauge("pdu", 900, instance="rack4"), gauge("joules_total", 900)]
     with pytest.raises(LucretiusError, match=message):
         imported(prometheus, **options)
 

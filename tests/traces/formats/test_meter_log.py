@@ -88,3 +88,14 @@ def test_a_real_wall_meter(tmp_path):
     rows[1:].to_csv(tmp_path / "t.csv", index=False)
     trace = read_trace(tmp_path / "t.csv", meter_log=SAMPLE)
     assert trace["power"] @ trace["duration"] == pytest.approx(np.trapezoid(log["P"], log["T"]))
+
+
+def test_supplies_with_a_column_each_are_chosen_or_added_up(join):
+    seconds = np.arange(-1, 30)
+    log = {"time": START + seconds, "PS1": 100 + 3 * seconds, "PS2 [mW]": 1000 * (50 + seconds)}
+    np.testing.assert_allclose(join(log, meter="PS1")["power"], 97 + 3 * ENDS)
+    np.testing.assert_allclose(join(log, meter="ps1+PS2_mW")["power"], 146 + 4 * ENDS)
+    with pytest.raises(LucretiusError, match=r"read\.meter=A\+B"):
+        join({"time": log["time"], "PS1": log["PS1"], "PS2": log["PS1"]})
+    with pytest.raises(LucretiusError, match="mix power with energy"):
+        join(log | {"PS3 [J]": 90 * seconds + 900}, meter="PS1+PS3_J")
