@@ -22,6 +22,7 @@ from lucretius.models.inputs import Array, Inputs, TrainingSet, read_inputs, req
 from lucretius.models.power_model import PowerModel
 from lucretius.models.reference import ReferenceSet
 from lucretius.models.scaled_teacher import ScaledTeacher
+from lucretius.models.steady import with_steady_features_fixed
 from lucretius.traces.provenance import SIMULATED, Provenance
 from lucretius.traces.table import ITERATION, as_frame, feature_names, training_rows
 
@@ -85,7 +86,7 @@ def validated(
     """The calibrated model, and each row's watts with its iteration held out (NaN if alone)."""
     seed = family.get_params()["seed"]
     with _one_thread():
-        training = _training_set(teacher, rows)
+        training = with_steady_features_fixed(_training_set(teacher, rows))
         student, held_out = _learned(family, training)
         if held_out is None:
             held_out = _cross_validated(training, student, seed)
