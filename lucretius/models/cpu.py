@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from lucretius.errors import require
-from lucretius.models.inputs import Array
+from lucretius.models.inputs import Array, explained_variance
 
 # Idle time serves as well as busy time: a line in one is a line in the other, with the same fifths.
 KNOWN = (["cpu_usage"], ["cpu_user", "cpu_system"], ["cpu_idle"], ["cpu"], ["cpu_user"])
@@ -39,10 +39,7 @@ def cpu_mask(X: pd.DataFrame, y: Array, setting: str) -> Array:
     """1 for the columns that add up to CPU use, or else for the one that best tracks the target."""
     names = named_cpu(list(X.columns), setting)
     if not names:
-        with np.errstate(all="ignore"):  # a constant column has no correlation
-            centred = (X - X.mean()).to_numpy(float)
-            strength = np.abs((y - np.mean(y)) @ centred) / np.linalg.norm(centred, axis=0)
-        names = [X.columns[np.nan_to_num(strength).argmax()]]
+        names = [X.columns[explained_variance(X.to_numpy(float), np.asarray(y, float)).argmax()]]
         _announce(names[0])
     return np.asarray(X.columns.isin(names), float)
 

@@ -59,6 +59,12 @@ def even_weights(workload: Array) -> Array:
     return np.asarray(weight / weight.mean())
 
 
+def explained_variance(values: Array, power: Array) -> Array:
+    """The share of power's variance that a line in each feature explains."""
+    covariance = (power - power.mean()) @ (values - values.mean(axis=0)) / len(power)
+    return np.asarray(covariance**2 / np.maximum(values.var(axis=0) * power.var(), 1e-99))
+
+
 def require_features(frame: pd.DataFrame, features: tuple[str, ...]) -> None:
     missing = ", ".join(str(name) for name in features if name not in frame.columns)
     require(

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from lucretius.models.cpu import named_cpu
-from lucretius.models.inputs import Array, TrainingSet
+from lucretius.models.inputs import TrainingSet, explained_variance
 
 STEEPEST = 4.0  # percent of power for each percent of a cause. A CPU's frequency comes nearest: 3
 NEEDED = 0.5  # a steady feature is kept if it explains this much more variance than any other
@@ -21,13 +21,7 @@ def with_steady_features_fixed(training: TrainingSet) -> TrainingSet:
     mean = values.mean(axis=0)
     steady = STEEPEST * values.std(axis=0) * power.mean() < power.std() * np.abs(mean)
     steady &= ~np.isin(names, [*named_cpu(names), "cpu_idle"])
-    explained = _explained(values, power)
+    explained = explained_variance(values, power)
     steady &= explained < NEEDED + explained[~steady].max(initial=0)
     inputs = replace(training.inputs, values=np.where(steady, np.median(values, axis=0), values))
     return replace(training, inputs=inputs)
-
-
-def _explained(values: Array, power: Array) -> Array:
-    """The share of power's variance that a line in each feature explains."""
-    covariance = (power - power.mean()) @ (values - values.mean(axis=0)) / len(power)
-    return np.asarray(covariance**2 / np.maximum(values.var(axis=0) * power.var(), 1e-99))
