@@ -39,7 +39,8 @@ def cpu_mask(X: pd.DataFrame, y: Array, setting: str) -> Array:
     """1 for the columns that add up to CPU use, or else for the one that best tracks the target."""
     names = named_cpu(list(X.columns), setting)
     if not names:
-        names = [X.columns[explained_variance(X.to_numpy(float), np.asarray(y, float)).argmax()]]
+        explained = explained_variance(X.to_numpy(float), np.asarray(y, float))
+        names = [X.columns[int(explained.argmax())]]
         _announce(names[0])
     return np.asarray(X.columns.isin(names), float)
 
