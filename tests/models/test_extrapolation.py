@@ -8,12 +8,9 @@ import lucretius
 from lucretius.models import families, fitting
 from lucretius.models.families.linear import Linear
 from lucretius.traces.table import training_rows
+from tests.models.support import FAMILIES
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
-FAMILIES = [
-    pytest.param(name, marks=[pytest.mark.slow] if name in ("ann", "nn") else [])
-    for name in families.names()
-]
 EVERY_LOAD = np.linspace(0, 1, 11)
 
 

@@ -5,13 +5,9 @@ import pandas as pd
 import pytest
 
 import lucretius
-from lucretius.models import families
+from tests.models.support import FAMILIES
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
-FAMILIES = [
-    pytest.param(name, marks=[pytest.mark.slow] if name in ("ann", "nn") else [])
-    for name in families.names()
-]
 
 
 def rising_load(drift, memory=0.13, seed=0, count=200):
